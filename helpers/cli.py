@@ -103,7 +103,7 @@ def _lab(options: argparse.Namespace) -> int:
 
 
 def _build(options: argparse.Namespace) -> int:
-    from helpers.instructor.build import build_exercises
+    from helpers.instructor.building import build_exercises
 
     stale = build_exercises(Path.cwd(), write=not options.check)
     if stale and options.check:

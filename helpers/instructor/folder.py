@@ -8,7 +8,7 @@ import nbformat
 from filelock import FileLock, Timeout
 
 from helpers.handout.exercises import PACKAGE
-from helpers.instructor.build import KERNELSPEC
+from helpers.instructor.building import KERNELSPEC
 from helpers.instructor.files import write_whole
 from helpers.instructor.gradebook import Row, by_student, gradebook
 from helpers.instructor.marks import Mark, read_marks, write_marks

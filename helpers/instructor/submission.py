@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from helpers.handout.exercises import exercise_paths, lesson_names
-from helpers.instructor.build import WRITTEN_STUB
+from helpers.instructor.building import WRITTEN_STUB
 
 MOST_CELLS = 2000
 MOST_CHARACTERS = 1_000_000

@@ -13,7 +13,7 @@ import joblib
 import nbformat
 import psutil
 
-from helpers.instructor.build import CHECK_CALL, tags
+from helpers.instructor.building import CHECK_CALL, tags
 from tests.instructor.handing_in import LESSON, folder_of, table, worked
 from tests.lessons.course import model_answers, tried_answers
 

@@ -8,7 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import nbformat
 
-from helpers.instructor.build import tags
+from helpers.instructor.building import tags
 from tests.lessons.course import checked_ids, exercise, model_answers, tagged
 
 START = "00_start_here"

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from helpers.instructor import download
-from helpers.instructor.build import WRITTEN_STUB
+from helpers.instructor.building import WRITTEN_STUB
 from helpers.instructor.intake import take_in
 from helpers.instructor.submission import read_notebook, recognise, written_answers
 from tests.instructor.handing_in import (

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 
 from helpers.handout.exercises import lesson_names
-from helpers.instructor.build import CHECK_CALL, tags
+from helpers.instructor.building import CHECK_CALL, tags
 from tests.checkout import ROOT
 
 LESSONS = lesson_names()

@@ -1,6 +1,6 @@
 """Run a solution's own cells, so that a test repeats the very experiment that students see."""
 
-from helpers.instructor.build import CHECK_CALL, tags
+from helpers.instructor.building import CHECK_CALL, tags
 from tests.lessons.course import solution
 
 

@@ -7,7 +7,7 @@ import nbformat
 import plotly.io as pio
 from nbclient import NotebookClient
 
-from helpers.instructor.build import KERNELSPEC, exercise_text
+from helpers.instructor.building import KERNELSPEC, exercise_text
 from tests.lessons.course import ROOT
 
 PLOTLY = "application/vnd.plotly.v1+json"

@@ -10,7 +10,7 @@ import pytest
 
 from helpers import make_folds
 from helpers.checks import Outcome, assess
-from helpers.instructor.build import tags
+from helpers.instructor.building import tags
 from helpers.lessons.capstone import LESSON, made_up_visits
 from tests.lessons.course import exercise, tagged
 from tests.lessons.given_cells import notebook_names

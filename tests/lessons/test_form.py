@@ -6,7 +6,7 @@ import symtable
 
 import pytest
 
-from helpers.instructor.build import CHECK_CALL, tags
+from helpers.instructor.building import CHECK_CALL, tags
 from helpers.lessons import load_lesson
 from tests.lessons.course import LESSONS, ROOT, checked_ids, exercise, solution, tagged
 

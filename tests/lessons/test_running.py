@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from helpers.instructor.build import tags
+from helpers.instructor.building import tags
 from helpers.lessons import load_lesson
 from tests.lessons.course import LESSONS, exercise, solution, tagged
 
