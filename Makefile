@@ -38,7 +38,8 @@ bench: .venv/bench.installed
 	@$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
 # The stem names an extra of pyproject.toml. Students need none.
+# Compiling would take half of the time, mostly for files that are never imported.
 .venv/%.installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".$(filter-out [student],[$*])"
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable ".$(filter-out [student],[$*])"
 	@$(BIN)/python -c 'from helpers.handout.lab import require_openmp; require_openmp()'
 	@touch $@

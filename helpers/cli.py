@@ -37,6 +37,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     lab.set_defaults(run=_lab)
 
+    upgrade = commands.add_parser(
+        "upgrade", help="carry your work into the current lessons; keeps the old files"
+    )
+    upgrade.add_argument("folder", type=Path, metavar="DIR")
+    upgrade.set_defaults(run=_upgrade)
+
     build = commands.add_parser("build", help="write notebooks/ from solutions/, in a checkout")
     build.add_argument("--check", action="store_true", help="write nothing, and fail if they are out of step")
     build.set_defaults(run=_build)
@@ -84,13 +90,32 @@ def _init(options: argparse.Namespace) -> int:
     from helpers.handout.exercises import copy_exercises
 
     handout = copy_exercises(options.folder)
-    print(f"Copied {len(handout.copied)} notebooks into {options.folder}.")
+    print(f"Copied {len(handout.copied)} files into {options.folder}.")
     if handout.unchanged:
         print(f"Left alone, the same as this release's: {', '.join(handout.unchanged)}")
     if handout.different:
         print(f"Left alone, with your work or from another release: {', '.join(handout.different)}")
+        print(f"After an update of the course, `foldwise upgrade {options.folder}` brings your work over.")
         print("For a fresh copy of one of these, rename yours and run this again.")
     return 0
+
+
+def _upgrade(options: argparse.Namespace) -> int:
+    from helpers.handout.exercises import copy_exercises
+    from helpers.handout.upgrade import upgrade_folder
+
+    upgrade = upgrade_folder(options.folder)
+    if upgrade.replaced:
+        print(f"Brought up to date, with your work: {', '.join(upgrade.replaced)}")
+        print(f"The old files are in {upgrade.backup}.")
+        print("If one of them is open in JupyterLab, choose File > Reload Notebook from Disk.")
+    if added := copy_exercises(options.folder).copied:
+        print(f"Added: {', '.join(added)}")
+    for problem in upgrade.problems:
+        print(f"foldwise: left alone: {problem}.", file=sys.stderr)
+    if not (upgrade.replaced or added or upgrade.problems):
+        print(f"All lessons in {options.folder} are up to date.")
+    return 1 if upgrade.problems else 0
 
 
 def _lab(options: argparse.Namespace) -> int:

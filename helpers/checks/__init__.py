@@ -3,10 +3,12 @@
 from helpers.checks.engine import Outcome, Verdict, assess, decide, observe
 from helpers.checks.reading import (
     Unreadable,
+    as_dict,
     as_function,
     as_labels,
     as_number,
     as_numbers,
+    as_parts,
     as_splits,
     as_table,
     plain,
@@ -19,7 +21,9 @@ from helpers.checks.task import (
     Question,
     Task,
     equals_if_rounded,
+    refuse_known_mistakes,
     require,
+    require_close,
     task,
 )
 
@@ -33,10 +37,12 @@ __all__ = [
     "Task",
     "Unreadable",
     "Verdict",
+    "as_dict",
     "as_function",
     "as_labels",
     "as_number",
     "as_numbers",
+    "as_parts",
     "as_splits",
     "as_table",
     "assess",
@@ -44,6 +50,8 @@ __all__ = [
     "equals_if_rounded",
     "observe",
     "plain",
+    "refuse_known_mistakes",
     "require",
+    "require_close",
     "task",
 ]

@@ -1,11 +1,12 @@
-"""How verdicts look in a notebook, as HTML and as plain text."""
+"""How feedback looks in a notebook, as HTML and as plain text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
 from html import escape
 
+from IPython.display import display
+
 from helpers.checks.engine import Outcome, Verdict
-from helpers.checks.task import Lesson
 
 # Only the border is coloured. Text takes the theme's own colour, so it reads in light and dark.
 BORDERS = {Outcome.NOT_ATTEMPTED: "#8a8a8a", Outcome.NOT_YET: "#e69f00", Outcome.CORRECT: "#009e73"}
@@ -13,41 +14,38 @@ SIGNS = {Outcome.NOT_ATTEMPTED: "○", Outcome.NOT_YET: "△", Outcome.CORRECT: 
 
 
 def message_html(message: str) -> str:
-    """Escape a message, and set what stands in backticks as code."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message))
+    """Escape a message, keep its lines, and set what stands in backticks as code."""
+    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(message)).replace("\n", "<br>")
 
 
-def verdict_bundle(verdict: Verdict) -> dict[str, str]:
-    """One verdict, as a Jupyter display bundle."""
+def quoted(names: Iterable[str]) -> str:
+    """Names of variables, for a message."""
+    return " and ".join(f"`{name}`" for name in names)
+
+
+def show_verdict(verdict: Verdict) -> None:
+    """Show what a check found."""
     label = f"{verdict.outcome.capitalize()}."
     body = f"<b>{SIGNS[verdict.outcome]} {label}</b> {message_html(verdict.message)}"
-    return {"text/plain": f"{label} {verdict.message}", "text/html": _box(body, verdict.outcome)}
+    _show(f"{label} {verdict.message}", body, verdict.outcome)
 
 
-def notice_bundle(message: str) -> dict[str, str]:
-    """A message about the notebook itself, not about an answer."""
-    return {"text/plain": message, "text/html": _box(message_html(message), Outcome.NOT_YET)}
+def show_list(headline: str, lines: list[str], outcome: Outcome) -> None:
+    """Show lines under a bold headline, in the colour of ``outcome``."""
+    text = "\n".join(lines)
+    _show(f"{headline}\n{text}", f"<b>{escape(headline)}</b><br>{message_html(text)}", outcome)
 
 
-def progress_bundle(lesson: Lesson, outcomes: Mapping[str, Outcome]) -> dict[str, str]:
-    """The outcome of every task of a lesson, under a count."""
-    correct = sum(outcome is Outcome.CORRECT for outcome in outcomes.values())
-    headline = f"{correct} of {len(lesson.tasks)} tasks done"
-    lines = [
-        f"{SIGNS[outcomes[task.id]]} Task {number}: {task.title} ({outcomes[task.id]})"
-        for number, task in enumerate(lesson.tasks, start=1)
-    ]
-    if lesson.questions:
-        ids = " and ".join(question.id for question in lesson.questions)
-        lines.append(f"Written answers, which your instructor marks: {ids}")
-    body = "<br>".join([f"<b>{headline}</b>", *map(message_html, lines)])
-    overall = Outcome.CORRECT if correct == len(lesson.tasks) else Outcome.NOT_ATTEMPTED
-    return {"text/plain": "\n".join([headline, *lines]), "text/html": _box(body, overall)}
+def notify(message: str) -> None:
+    """Show a calm message that is no verdict on an answer."""
+    _show(message, message_html(message), Outcome.NOT_ATTEMPTED)
 
 
-def _box(body: str, outcome: Outcome) -> str:
+def _show(text: str, body: str, outcome: Outcome) -> None:
     style = (
         f"border-left: 4px solid {BORDERS[outcome]}; background-color: rgba(128, 128, 128, 0.1); "
         "padding: 8px 12px; line-height: 1.6"
     )
-    return f'<div class="foldwise-feedback" style="{style}">{body}</div>'
+    # The second class keeps two dollar signs in a message from being typeset as a formula.
+    html = f'<div class="foldwise-feedback tex2jax_ignore mathjax_ignore" style="{style}">{body}</div>'
+    display({"text/plain": text, "text/html": html}, raw=True)

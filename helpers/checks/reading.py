@@ -1,12 +1,15 @@
 """For probes: read a student's result as plain data, whichever container it came in."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from helpers.checks.errors import call_answer
 from helpers.checks.task import Json
 
 
@@ -21,6 +24,8 @@ class Unreadable(Exception):
             return cls(f"The check needs {wanted}, but got `...`. Replace the dots with your code.")
         shape = getattr(value, "shape", ())
         size = f" of shape {shape}" if shape else ""
+        if isinstance(value, list | tuple):
+            size = f" with {len(value)} items"
         return cls(f"The check needs {wanted}, but got a value of type `{type(value).__name__}`{size}.")
 
 
@@ -44,7 +49,7 @@ def as_function(answer: object) -> Callable[..., Any]:
     """The answer, if it can be called."""
     if not callable(answer):
         raise Unreadable.instead_of("a function that it can call on new inputs", answer)
-    return answer
+    return partial(call_answer, answer)
 
 
 def as_number(value: Any) -> float:
@@ -69,8 +74,33 @@ def as_numbers(value: object, wanted: str = "a flat list or array of numbers") -
     """The items of a flat container of numbers."""
     items = as_labels(value, wanted)
     if not all(issubclass(kind, Real) for kind in set(map(type, items))):
-        raise Unreadable.instead_of(wanted, value)
+        at, item = next((at, item) for at, item in enumerate(items) if not isinstance(item, Real))
+        raise Unreadable(f"The check needs {wanted}, but item {at} is `{item!r:.60}`, not a number.")
     return [float(item) for item in items]
+
+
+def as_parts(value: object, count: int, wanted: str) -> Sequence[Any]:
+    """The things that a function returns together, as a tuple or a list."""
+    if not isinstance(value, tuple | list) or len(value) != count:
+        raise Unreadable.instead_of(wanted, value)
+    return value
+
+
+def as_dict(value: object, keys: Sequence[str]) -> Mapping[str, Any]:
+    """A dict that has these keys."""
+    if not isinstance(value, Mapping):
+        raise Unreadable.instead_of("a dict", value)
+    _require_names(keys, list(value), "dict", "key")
+    return value
+
+
+def _require_names(needed: Sequence[str], present: Sequence[object], container: str, noun: str) -> None:
+    for name in needed:
+        if name not in present:
+            others = [str(other) for other in present if other not in needed]
+            nearest = get_close_matches(name, others, n=1) or others[:6]
+            found = f" It has {', '.join(f'`{other}`' for other in nearest)}." if nearest else ""
+            raise Unreadable(f"Your {container} has no {noun} `{name}`.{found}")
 
 
 def as_table(value: Any, columns: Sequence[str] = ()) -> dict[str, list[Json]]:
@@ -79,9 +109,7 @@ def as_table(value: Any, columns: Sequence[str] = ()) -> dict[str, list[Json]]:
         raise Unreadable.instead_of("a DataFrame", value)
     if levels := [name for name in columns if name in value.index.names and name not in value.columns]:
         value = value.reset_index(levels)
-    if missing := [name for name in columns if name not in value.columns]:
-        found = ", ".join(f"`{name}`" for name in value.columns[:8])
-        raise Unreadable(f"Your table has no column `{missing[0]}`. Its columns begin {found}.")
+    _require_names(columns, list(value.columns), "table", "column")
     return plain(value)
 
 
@@ -91,10 +119,18 @@ def as_splits(value: Any) -> list[list[list[int]]]:
     wanted = "a list of `(train, test)` pairs of row positions"
     if not isinstance(value, Iterable) and hasattr(value, "split"):
         raise Unreadable(f"This is a splitter, a recipe for folds. The check needs the folds: {wanted}.")
-    try:
-        return [[[int(row) for row in as_numbers(side)] for side in (train, test)] for train, test in value]
-    except (TypeError, ValueError, Unreadable):
-        raise Unreadable.instead_of(wanted, value) from None
+    if not isinstance(value, Iterable) or isinstance(value, str | Mapping | pd.DataFrame):
+        raise Unreadable.instead_of(wanted, value)
+    return [_as_split(pair, number) for number, pair in enumerate(value, start=1)]
+
+
+def _as_split(pair: Any, number: int) -> list[list[int]]:
+    sides = list(pair) if isinstance(pair, np.ndarray) and pair.ndim == 2 else pair
+    parts = as_parts(sides, 2, f"a `(train, test)` pair as split {number}")
+    positions = [as_numbers(side, f"row positions on each side of split {number}") for side in parts]
+    if not all(row.is_integer() for side in positions for row in side):
+        raise Unreadable(f"Split {number} holds numbers that are not whole, so they are not row positions.")
+    return [[int(row) for row in side] for side in positions]
 
 
 def _refuse_iterator(value: object) -> None:

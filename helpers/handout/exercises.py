@@ -1,4 +1,4 @@
-"""Find the exercise notebooks, and give a student their own copies."""
+"""Find the exercises and their pages, and give a student their own copies."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,15 +6,31 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parents[1]
 
 
-def exercise_paths() -> list[Path]:
-    """The exercises in course order: inside the package in a wheel, beside it in a checkout."""
+def exercise_folder() -> Path:
+    """Inside the package in a wheel, and beside it in a checkout."""
     packaged = PACKAGE / "exercises"
-    return sorted((packaged if packaged.is_dir() else PACKAGE.parent / "notebooks").glob("*.ipynb"))
+    return packaged if packaged.is_dir() else PACKAGE.parent / "notebooks"
+
+
+def exercise_paths() -> list[Path]:
+    """The exercises in course order."""
+    return sorted(exercise_folder().glob("*.ipynb"))
+
+
+def page_paths() -> list[Path]:
+    """The pages of the manual that the lessons link to."""
+    return sorted(exercise_folder().glob("*.md"))
 
 
 def lesson_names() -> list[str]:
     """The names of all lessons, such as ``01_stratified_resampling``, in course order."""
     return [path.stem for path in exercise_paths()]
+
+
+def solution_path(lesson: str) -> Path | None:
+    """A lesson's worked solution. Only a full checkout has it: no wheel or source archive does."""
+    path = PACKAGE.parent / "solutions" / f"{lesson}.ipynb"
+    return path if path.is_file() else None
 
 
 @dataclass
@@ -27,15 +43,15 @@ class Handout:
 
 
 def copy_exercises(folder: Path) -> Handout:
-    """Copy the exercises that ``folder`` lacks. A file that is already there is never written to."""
+    """Copy the exercises and pages that ``folder`` lacks. A file that is there is never written to."""
     folder.mkdir(parents=True, exist_ok=True)
     handout = Handout()
-    for exercise in exercise_paths():
-        content, target = exercise.read_bytes(), folder / exercise.name
+    for original in exercise_paths() + page_paths():
+        content, target = original.read_bytes(), folder / original.name
         try:
             with target.open("xb") as copy:
                 copy.write(content)
-            handout.copied.append(exercise.name)
+            handout.copied.append(original.name)
         except FileExistsError:
-            (handout.unchanged if target.read_bytes() == content else handout.different).append(exercise.name)
+            (handout.unchanged if target.read_bytes() == content else handout.different).append(original.name)
     return handout

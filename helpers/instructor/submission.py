@@ -8,8 +8,8 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from helpers.handout.cells import without_stub
 from helpers.handout.exercises import exercise_paths, lesson_names
-from helpers.instructor.building import WRITTEN_STUB
 
 MOST_CELLS = 2000
 MOST_CHARACTERS = 1_000_000
@@ -119,7 +119,7 @@ def written_answers(notebook: Notebook, lesson: str) -> dict[str, str | None]:
             (question_id,) = QUESTION.findall(prompt.source)
             typed = list(_typed_under(question_id, notebook.cells, prompt, landmarks))
             typed = typed or [cell.source for cell in notebook.cells if cell.id == stub.id]
-            parts = dict.fromkeys(part.replace(WRITTEN_STUB, "").strip() for part in typed)
+            parts = dict.fromkeys(map(without_stub, typed))
             answers[question_id] = "\n\n".join(filter(None, parts)) if typed else None
     return answers
 

@@ -5,10 +5,17 @@ from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
 
-from helpers.checks import Lesson
-from helpers.checks.notebook import Checker, notify
+from IPython.core.getipython import get_ipython
 
-__all__ = ["load_lesson", "open_lesson"]
+from helpers.checks import Lesson
+from helpers.checks.feedback import notify
+from helpers.checks.given_cells import GivenCells
+from helpers.checks.notebook import Checker
+from helpers.handout.cells import exercise_cells
+from helpers.lessons.guesses import guess
+from helpers.lessons.kernel import show_figures_directly, watch_cells
+
+__all__ = ["guess", "load_lesson", "open_lesson"]
 
 
 def load_lesson(name: str) -> Lesson:
@@ -25,7 +32,7 @@ def load_lesson(name: str) -> Lesson:
         ) from None
 
 
-def open_lesson(name: str, release: str | None = None) -> tuple[Callable[[str], None], Callable[[], None]]:
+def open_lesson(name: str, release: str | None = None) -> tuple[Callable[..., None], Callable[[], None]]:
     """Give the calling notebook its ``check`` and ``progress`` functions.
 
     ``release`` is the version of Foldwise that built the notebook.
@@ -34,7 +41,12 @@ def open_lesson(name: str, release: str | None = None) -> tuple[Callable[[str], 
     if release not in (None, installed):
         notify(
             f"This notebook is from Foldwise {release}, and {installed} is installed. Your work is safe. "
-            "If a check disagrees with its task, run `foldwise init NEW_FOLDER` and copy your answers over."
+            "To bring it over, close it and run `foldwise upgrade FOLDER` on the folder that holds it."
         )
-    checker = Checker(load_lesson(name), sys._getframe(1).f_globals)
+    lesson, namespace = load_lesson(name), sys._getframe(1).f_globals
+    given = GivenCells(exercise_cells(name), namespace)
+    if (shell := get_ipython()) is not None:
+        watch_cells(shell, given)
+        show_figures_directly(shell)
+    checker = Checker(lesson, namespace, given.values)
     return checker.check, checker.progress

@@ -10,6 +10,8 @@ import plotly.graph_objects as go
 import traitlets
 from plotly.offline import get_plotlyjs
 
+from helpers.handout.saving import HOW_TO_GO_ON
+
 
 class View(NamedTuple):
     """What an explorer shows for one setting of its controls."""
@@ -58,4 +60,4 @@ class Explorer(widgets.VBox):
 
     def __repr__(self) -> str:
         # The default lists all state, and would put Plotly's script into the saved notebook.
-        return "(Run this cell in JupyterLab to use the explorer.)"
+        return HOW_TO_GO_ON

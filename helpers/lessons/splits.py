@@ -1,6 +1,6 @@
 """For the checks of lessons in which students make folds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,6 +39,16 @@ def fold_of_each_row(splits: Json, n_rows: int, n_splits: int) -> np.ndarray:
     for number, (_, test) in enumerate(splits, start=1):
         fold[test] = number
     return fold
+
+
+def require_seed(splits: Json, seeded: Iterable[Iterable], seed: int, splitter: str) -> None:
+    """Folds do not remember their seed, so they must be among those that the usual tools make with it."""
+    sides = [set(test) for _, test in splits]
+    require(
+        any(sides == [set(test) for _, test in folds] for folds in seeded),
+        f"Your folds are sound, but they are not those that `{splitter}` or `make_folds` makes with the "
+        f"seed {seed}. With that seed, everyone gets the same folds on every run.",
+    )
 
 
 def count_per_fold(fold: np.ndarray, chosen: ArrayLike) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What the tests of lessons, of the grader and the benchmarks need to know about the course."""
 
 import tomllib
+import zipfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -29,6 +30,12 @@ def solution(lesson):
 
 def exercise(lesson):
     return nbformat.read(ROOT / "notebooks" / f"{lesson}.ipynb", as_version=4)
+
+
+def old_exercise(lesson):
+    """The exercise as release 0.1.0 handed it out."""
+    with zipfile.ZipFile(Path(__file__).with_name("release_0_1_0.zip")) as release:
+        return nbformat.reads(release.read(f"{lesson}.ipynb").decode(), as_version=4)
 
 
 def tagged(notebook, tag):

@@ -1,14 +1,21 @@
-"""``make solutions``: run the solutions and store their outputs. Name lessons to run only those."""
+"""``make solutions``: draw the pictures, build the exercises, run the solutions and store their outputs.
 
-import base64
+Name lessons to run only those.
+"""
+
+import io
+import re
 import sys
 
 import nbformat
 import plotly.io as pio
 from nbclient import NotebookClient
+from PIL import Image
 
-from helpers.instructor.building import KERNELSPEC, exercise_text
+from helpers.instructor.building import KERNELSPEC, build_exercises
 from tests.lessons.course import ROOT
+from tests.lessons.pictures import PICTURES
+from tests.lessons.pictures.canvas import as_png
 
 PLOTLY = "application/vnd.plotly.v1+json"
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -17,6 +24,14 @@ WIDGET_NOTE = "(Run the notebook in JupyterLab to see this interactive part.)"
 
 def store_outputs(path):
     notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:
+        for name in re.findall(r"\(attachment:(\w+)\.png\)", cell.source):
+            cell.attachments = {
+                f"{name}.png": {"image/png": PICTURES[name]().png()}
+            }
+    nbformat.write(notebook, path)
+    # A running lesson reads its guesses and its given cells from the exercise.
+    build_exercises(ROOT, write=True)
     NotebookClient(notebook, store_widget_state=False, record_timing=False, coalesce_streams=True).execute()
     notebook.metadata = {"kernelspec": KERNELSPEC, "language_info": {"name": "python"}}
     for cell in notebook.cells:
@@ -28,7 +43,6 @@ def store_outputs(path):
             elif PLOTLY in data:
                 output.data = {PLOTLY: data[PLOTLY], "image/png": picture(data[PLOTLY])}
     nbformat.write(notebook, path)
-    (ROOT / "notebooks" / path.name).write_text(exercise_text(path), encoding="utf-8", newline="\n")
 
 
 def picture(figure):
@@ -37,7 +51,7 @@ def picture(figure):
     png = pio.to_image(
         {"data": figure["data"], "layout": figure["layout"]}, format="png", validate=False, **size
     )
-    return base64.b64encode(png).decode()
+    return as_png(Image.open(io.BytesIO(png)))
 
 
 if __name__ == "__main__":

@@ -7,10 +7,13 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from helpers.handout.cells import CHECK_CALL, GUESS_CALL, WRITTEN_STUB, tags, without_guess
+
 ANSWER_MARKER = re.compile(r"^( *)# Your code here$", re.MULTILINE)
-CHECK_CALL = re.compile(r'check\("(\w+)"\)')
 OPEN_LESSON = re.compile(r'open_lesson\(("\w+")\)')
-WRITTEN_STUB = "*Double-click this cell, and replace this line with your answer.*"
+EXPLANATION = (
+    "<details>\n<summary>What it shows: open this once you have tried it</summary>\n\n{}\n\n</details>"
+)
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 # This stands in the notebook because it must work when the package cannot be imported.
@@ -18,33 +21,13 @@ PREAMBLE = """\
 student = ""  # Handing this in? Put your name between the quotes.
 
 try:
-    from helpers.lessons import open_lesson
+    from helpers.lessons import guess, open_lesson
 except ModuleNotFoundError as missing:
     cure = "This kernel lacks Foldwise or a part of it. Start JupyterLab with `make lab` or `foldwise lab`."
     if missing.name == "helpers.lessons":
         cure = "Another `helpers` hides the course's. Rename your own helpers.py, then restart the kernel."
     raise ImportError(cure) from None
 """
-
-
-def build_exercises(root: Path, *, write: bool) -> list[str]:
-    """Bring ``root/notebooks`` in step with ``root/solutions``; return the names that were not."""
-    solutions = sorted((root / "solutions").glob("*.ipynb"))
-    if not solutions:
-        raise ValueError(f"{root / 'solutions'} holds no notebooks. Run this in a checkout of the course.")
-    exercises = {path.name: exercise_text(path) for path in solutions}
-    folder = root / "notebooks"
-    if strays := sorted({path.name for path in folder.glob("*.ipynb")} - exercises.keys()):
-        raise ValueError(f"{', '.join(strays)} in {folder} has no solution. Move it away, or add one.")
-    stale = [
-        name
-        for name, text in exercises.items()
-        if not (folder / name).exists() or (folder / name).read_text(encoding="utf-8") != text
-    ]
-    for name in stale if write else []:
-        folder.mkdir(exist_ok=True)
-        (folder / name).write_text(exercises[name], encoding="utf-8", newline="\n")
-    return stale
 
 
 def exercise_text(solution_path: Path) -> str:
@@ -61,24 +44,41 @@ def exercise_text(solution_path: Path) -> str:
     return nbformat.writes(exercise) + "\n"
 
 
-def tags(cell: NotebookNode) -> list[str]:
-    """The tags of a cell."""
-    return cell.metadata.get("tags", [])
-
-
 def _exercise_cell(cell: NotebookNode, later: list[NotebookNode]) -> NotebookNode:
-    source = cell.source
-    if "answer" in tags(cell):
-        source = _stub(source, later)
-    elif "written" in tags(cell):
-        source = WRITTEN_STUB
-    elif "setup" in tags(cell):
-        source = _guarded_setup(source)
-    elif cell.cell_type == "code" and ANSWER_MARKER.search(source):
-        raise ValueError(f"a cell holds an answer but lacks the tag 'answer':\n{source}")
     kept_tags = [tag for tag in tags(cell) if not tag.startswith("nbval")]
-    new_cell = nbformat.v4.new_code_cell if cell.cell_type == "code" else nbformat.v4.new_markdown_cell
-    return new_cell(source, id=cell.id, metadata={"tags": kept_tags} if kept_tags else {})
+    metadata: dict[str, object] = {"tags": kept_tags} if kept_tags else {}
+    if "guess" in kept_tags:
+        metadata["outcome"] = _outcome(cell.source)
+    source = _exercise_source(cell, later)
+    if cell.cell_type == "code":
+        return nbformat.v4.new_code_cell(source, id=cell.id, metadata=metadata)
+    pictures = {"attachments": cell.attachments} if "attachments" in cell else {}
+    return nbformat.v4.new_markdown_cell(source, id=cell.id, metadata=metadata, **pictures)
+
+
+def _exercise_source(cell: NotebookNode, later: list[NotebookNode]) -> str:
+    if "answer" in tags(cell):
+        return _stub(cell.source, later)
+    if "written" in tags(cell):
+        return WRITTEN_STUB
+    if "setup" in tags(cell):
+        return _guarded_setup(cell.source)
+    if "guess" in tags(cell):
+        return f"{without_guess(cell.source)}  # Type your letter between the empty quotes."
+    if cell.cell_type == "code":
+        if ANSWER_MARKER.search(cell.source):
+            raise ValueError(f"a cell holds an answer but lacks the tag 'answer':\n{cell.source}")
+        return cell.source
+    # The pages of the manual stand beside the exercises, and a quiz shows its answers in the solution only.
+    text = cell.source.replace("](../docs/", "](").replace("<details open>", "<details>")
+    return EXPLANATION.format(text) if "explanation" in tags(cell) else text
+
+
+def _outcome(source: str) -> str:
+    call = GUESS_CALL.fullmatch(source)
+    if call is None or not call[2]:
+        raise ValueError(f'a cell with the tag guess must be one call such as guess("1.2", "b"):\n{source}')
+    return call[2]
 
 
 def _stub(source: str, later: list[NotebookNode]) -> str:
@@ -95,6 +95,6 @@ def _stub(source: str, later: list[NotebookNode]) -> str:
 
 
 def _guarded_setup(source: str) -> str:
-    body = source.replace("from helpers.lessons import open_lesson\n", "").replace("\n\n\n", "\n\n")
+    body = source.replace("from helpers.lessons import guess, open_lesson\n", "").replace("\n\n\n", "\n\n")
     stamped = OPEN_LESSON.sub(rf'open_lesson(\1, release="{version("foldwise")}")', body)
     return f"{PREAMBLE}\n{stamped.lstrip()}"

@@ -25,4 +25,18 @@ LESSON = Lesson(
         fold_tasks.passes_audit,
     ),
     (Question("2A", "Why do the two tables differ?", 3), Question("2B", "Which figure is the right one?", 2)),
+    demos={
+        "count_repeated_ids": "count_repeated_ids(cancer)",
+        "features_target_groups": "features_target_groups(cancer)[0]",
+        "ids_in_several_folds": "pd.Series(list(ids_in_several_folds(shuffled_ids)), name='Id')",
+        "accuracy_both_ways": (
+            "accuracy_both_ways(nearest_row, vowels.drop(columns=['speaker', 'Class']), "
+            "vowels['Class'], vowels['speaker'])"
+        ),
+        "stratified_blocks": (
+            "[is_malignant.iloc[test].mean() for _, test in stratified_blocks(cancer, is_malignant, "
+            "cancer['Id'])]"
+        ),
+        "passes_audit": "passes_audit(list(both), is_malignant.to_numpy(), cancer['Id'].to_numpy())",
+    },
 )

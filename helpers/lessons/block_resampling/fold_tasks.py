@@ -39,7 +39,9 @@ def _blocked_fold_of_each_row(splits: Json, groups: ArrayLike, noun: str) -> np.
     return fold
 
 
-@task("Keep each Id in one fold", probe=lambda answer, _: as_splits(answer))
+@task(
+    "Keep each Id in one fold", probe=lambda answer, _: as_splits(answer), given=lambda: {"cancer": samples()}
+)
 def blocked_folds(_: None, seen: Json) -> str:
     fold = _blocked_fold_of_each_row(seen, samples()["Id"], "Id")
     sizes = [len(test) for _, test in seen]
@@ -85,7 +87,9 @@ def _means(result: object) -> list[float]:
     return as_numbers(result, "a pair of mean accuracies")
 
 
-@task("Measure what blocking changes", cases=_personal_patterns, probe=_accuracies)
+@task(
+    "Measure what blocking changes", cases=_personal_patterns, probe=_accuracies, by_hand=("score_both_ways",)
+)
 def accuracy_both_ways(cases: list[tuple[Grouped, list[float]]], seen: Json) -> str:
     *nearest, guessed = seen
     for (_, (common, personal, _)), got in zip(cases, nearest, strict=True):

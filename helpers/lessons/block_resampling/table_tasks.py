@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from helpers.checks import Json, Unreadable, as_function, as_labels, as_numbers, as_table, require, task
+from helpers.checks import Json, as_function, as_labels, as_numbers, as_parts, as_table, require, task
 from helpers.lessons.block_resampling.prepared import samples
 
 Tables = list[pd.DataFrame]
@@ -46,10 +46,7 @@ def count_repeated_ids(tables: Tables, seen: Json) -> str:
 def _three_parts(answer: object, tables: Tables) -> Json:
     results = []
     for table in tables:
-        parts = as_function(answer)(table)
-        if not isinstance(parts, tuple | list) or len(parts) != 3:
-            raise Unreadable.instead_of("three things, `X, y, groups`", parts)
-        X, y, groups = parts
+        X, y, groups = as_parts(as_function(answer)(table), 3, "three things, `X, y, groups`")
         results.append([as_table(X), as_labels(y, "one target a row"), as_labels(groups, "one group a row")])
     return results
 

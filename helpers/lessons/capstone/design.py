@@ -9,6 +9,7 @@ from helpers.lessons.splits import as_fresh_splits, count_per_fold, fold_of_each
 
 N_SPLITS = 5
 N_REPEATS = 5
+OUTCOMES = ("stable", "relapse")
 LOGARITHMS = (np.log, np.log2, np.log10, np.log1p)
 
 Clinics = list[pd.DataFrame]
@@ -21,22 +22,33 @@ def _small_clinics(rng: np.random.Generator) -> Clinics:
     ]
 
 
+def _clinics_with_both_starts(rng: np.random.Generator) -> Clinics:
+    """One starts with each outcome, which exposes codes that follow the order of the rows."""
+    clinics = _small_clinics(rng)
+    firsts = [
+        (visits["outcome"] == outcome).argmax() for visits, outcome in zip(clinics, OUTCOMES, strict=True)
+    ]
+    return [visits.iloc[first:].reset_index(drop=True) for visits, first in zip(clinics, firsts, strict=True)]
+
+
 def _targets(answer: object, clinics: Clinics) -> Json:
     return [as_labels(as_function(answer)(visits), "one value for each visit") for visits in clinics]
 
 
-@task("The target", cases=_small_clinics, probe=_targets)
+@task("The target", cases=_clinics_with_both_starts, probe=_targets)
 def refereed_target(clinics: Clinics, seen: Json) -> str:
     for visits, target in zip(clinics, seen, strict=True):
         relapse = (visits["outcome"] == "relapse").to_numpy()
         require(len(target) == len(visits), f"You return {len(target)} values for {len(visits)} visits.")
         require(set(target) <= {0, 1}, "The later steps need 0 and 1, but you return other values.")
+        require(len(set(target)) == 2, f"You return {target[0]} for every visit, whatever its outcome.")
         require(
             not np.array_equal(target, ~relapse),
-            "Your 1 stands for `stable`, so the measure says how well the model finds stable patients.",
+            f"In a table whose first outcome is `{visits['outcome'][0]}`, your 1 stands for `stable`. "
+            "The measure would then say how well the model finds stable patients.",
         )
         require(np.array_equal(target, relapse), "Your values do not follow the column `outcome` row by row.")
-    return "Codes follow the alphabet, not the question. Name the positive class yourself."
+    return "Codes follow the alphabet or the order of the rows. Name the positive class yourself."
 
 
 def _feature_tables(answer: object, clinics: Clinics) -> Json:
@@ -79,26 +91,30 @@ def _is_stratified(visits: pd.DataFrame, fold: np.ndarray) -> bool:
     return bool(np.ptp(shares) < 0.1 or np.ptp(patients) <= 1)
 
 
+def judge_repeats(visits: pd.DataFrame, splits: Json) -> None:
+    """Require 5 different repeats of 5 stratified folds that keep each patient whole."""
+    require(
+        len(splits) == N_SPLITS * N_REPEATS,
+        f"You have {len(splits)} splits. Keep the {N_REPEATS} repeats of {N_SPLITS} folds.",
+    )
+    for start in range(0, len(splits), N_SPLITS):
+        fold = fold_of_each_row(splits[start : start + N_SPLITS], len(visits), N_SPLITS)
+        n_folds = pd.Series(fold).groupby(visits["patient"]).nunique()
+        require(
+            n_folds.max() == 1,
+            f"Patient {n_folds.idxmax()} is in {n_folds.max()} folds, so the model is scored on someone it knows.",
+        )
+        require(
+            _is_stratified(visits, fold), "Your folds differ in their share of relapses. Keep the strata."
+        )
+    require(
+        len({frozenset(validation) for _, validation in splits}) > N_SPLITS,
+        "All your repeats are the same partition, so they add nothing.",
+    )
+
+
 @task("The folds", cases=_small_clinics, probe=_splits)
 def refereed_folds(clinics: Clinics, seen: Json) -> str:
     for visits, splits in zip(clinics, seen, strict=True):
-        require(
-            len(splits) == N_SPLITS * N_REPEATS,
-            f"You have {len(splits)} splits. Keep the {N_REPEATS} repeats of {N_SPLITS} folds.",
-        )
-        for start in range(0, len(splits), N_SPLITS):
-            fold = fold_of_each_row(splits[start : start + N_SPLITS], len(visits), N_SPLITS)
-            n_folds = pd.Series(fold).groupby(visits["patient"]).nunique()
-            require(
-                n_folds.max() == 1,
-                f"Patient {n_folds.idxmax()} is in {n_folds.max()} folds, "
-                "so the model is scored on someone it knows.",
-            )
-            require(
-                _is_stratified(visits, fold), "Your folds differ in their share of relapses. Keep the strata."
-            )
-        require(
-            len({frozenset(validation) for _, validation in splits}) > N_SPLITS,
-            "All your repeats are the same partition, so they add nothing.",
-        )
+        judge_repeats(visits, splits)
     return "A patient's visits resemble each other. Now every validation patient is a new one."

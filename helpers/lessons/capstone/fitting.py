@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.metrics import roc_auc_score
 
 from helpers.checks import Json, Unreadable, as_function, as_numbers, require, task
+from helpers.lessons.capstone.following import followed_folds, judge_boosting, new_rows
+from helpers.lessons.capstone.prepared import kept_columns
+from helpers.lessons.watching import watched_fits
 
 SCREEN_COUNTS = (20, 7)
 
@@ -25,13 +26,6 @@ class Fold(NamedTuple):
         y[self.validation] = 1 - y[self.validation]
         return self._replace(y=y)
 
-    def regrouped(self, seed: int) -> "Fold":
-        """The same fold, with the training rows of each class paired into other patients."""
-        shuffled = np.random.default_rng(seed).permutation(self.train)
-        patients = self.patients.copy()
-        patients[shuffled[np.argsort(self.y[shuffled], kind="stable")]] = self.patients[self.train]
-        return self._replace(patients=patients)
-
 
 def _fold(rng: np.random.Generator, n_features: int, signal: float) -> Fold:
     """Two visits a patient, and signal in the first three features, of which one is lower in class 1."""
@@ -47,12 +41,19 @@ def _kept_columns(screen: Any, fold: Fold, count: int, fitted_on: np.ndarray) ->
     """Make the student's selector from the whole table, then fit a copy as the analysis does."""
     X = pd.DataFrame(fold.X).add_prefix("marker_")
     selector = screen(X, pd.Series(fold.y), count)
-    if not hasattr(selector, "fit_transform"):
+    if not hasattr(selector, "fit"):
         raise Unreadable.instead_of("a transformer, with `fit` and `transform`", selector)
-    kept = np.asarray(clone(selector).fit(X.iloc[fitted_on], fold.y[fitted_on]).transform(X))
-    # A column is known by the order of its values, which scaling leaves alone.
-    orders = {tuple(np.argsort(column)) for column in kept.T}
-    return [at for at, column in enumerate(fold.X.T) if tuple(np.argsort(column)) in orders]
+    if isinstance(selector, type):
+        raise Unreadable(
+            f"You return the class `{selector.__name__}` itself. Call it, to make a transformer."
+        )
+    for method, cure in (
+        ("transform", "It must hand on columns"),
+        ("get_params", "Inherit from `BaseEstimator`"),
+    ):
+        if not hasattr(selector, method):
+            raise Unreadable(f"Your `{type(selector).__name__}` has no method `{method}`. {cure}.")
+    return kept_columns(selector, X, fold.y, fitted_on)
 
 
 def _screenings(answer: object, fold: Fold) -> Json:
@@ -85,38 +86,52 @@ def refereed_screen(fold: Fold, seen: Json) -> str:
     return "The choice is now made in `fit`, so each fold makes it from its own training rows."
 
 
+def _visits_to_score(rng: np.random.Generator) -> Fold:
+    """Rounded, because `followed_folds` knows a column by its ties. A patient's two visits lie apart."""
+    fold = _fold(rng, 5, signal=1.2)
+    order = rng.permutation(len(fold.y))
+    is_scored = np.isin(order, fold.validation)
+    sides = np.flatnonzero(~is_scored), np.flatnonzero(is_scored)
+    return Fold(fold.X[order].round(2), fold.y[order], fold.patients[order], *sides)
+
+
 def _score_runs(answer: object, fold: Fold) -> Json:
     def scores(run: Fold) -> list[float]:
-        return as_numbers(as_function(answer)(*run), "one score for each validation row")
+        return as_numbers(as_function(answer)(*map(np.copy, run)), "one score for each validation row")
 
-    seen = {"first": scores(fold), "again": scores(fold), "with false truth": scores(fold.with_false_truth())}
-    # An answer that refits on all training rows shows the patients only through its number of trees,
-    # which two groupings can share by chance.
-    for seed in range(10):
-        seen["regrouped"] = scores(fold.regrouped(seed))
-        if seen["regrouped"] != seen["first"]:
-            break
-    return seen
+    with watched_fits() as fits:
+        first = scores(fold)
+    with watched_fits():
+        seen = {"first": first, "again": scores(fold), "with false truth": scores(fold.with_false_truth())}
+    # The judge names any other fault first, and such an answer may have mixed up the rows.
+    is_sound = len(first) == len(fold.validation) and first == seen["again"] == seen["with false truth"]
+    return {**seen, "folds": followed_folds(fits, fold.X) if is_sound else []}
 
 
-@task("The model", cases=lambda rng: _fold(rng, 5, signal=1.2), probe=_score_runs)
+@task("The model", cases=_visits_to_score, probe=_score_runs)
 def refereed_scores(fold: Fold, seen: Json) -> str:
-    scores, truth = seen["first"], fold.y[fold.validation]
-    require(len(scores) == len(truth), f"You return {len(scores)} scores for {len(truth)} validation rows.")
+    scores, n_rows = seen["first"], len(fold.validation)
+    require(len(scores) == n_rows, f"You return {len(scores)} scores for {n_rows} validation rows.")
     require(not set(scores) <= {0, 1}, "These are hard predictions. Average precision needs scores.")
-    require(np.allclose(scores, seen["again"]), "The same inputs give you different scores. Set every seed.")
+    require(scores == seen["again"], "The same inputs give you different scores. Set every seed.")
     require(
-        np.allclose(scores, seen["with false truth"]),
+        scores == seen["with false truth"],
         "Your scores change when only the truth of the validation rows changes, "
         "so those rows help to fit the model. Fit and stop on rows of `train` alone.",
     )
+    require(seen["folds"], "No XGBoost model is fitted and then scores rows. Keep the author's model.")
+    followed = seen["folds"][-1]
+    judge_boosting(followed, fold.patients)
     require(
-        roc_auc_score(truth, scores) > 0.6,
-        "Your scores are not higher for class 1, although the features show it.",
+        followed["labels"] == fold.y[followed["fitted"]].tolist(), "Your trees do not learn their rows' `y`."
+    )
+    best = np.array([new_rows(followed).get(row, np.nan) for row in fold.validation])
+    require(
+        not np.allclose(scores, 1 - best, atol=1e-6), "These are the scores for class 0, not for class 1."
     )
     require(
-        not np.allclose(scores, seen["regrouped"]),
-        "Your scores do not depend on `patients`. "
-        "Stop early, on rows of patients that the trees are not fitted to.",
+        np.allclose(scores, best, atol=1e-6),
+        "These are not the probabilities that your trees, up to their best round, give to the rows of "
+        "`validation`, in that order.",
     )
     return "The number of trees is now chosen on training patients that were set aside, and on no one else."

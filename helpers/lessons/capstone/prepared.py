@@ -1,7 +1,13 @@
 """The made-up clinic whose analysis is refereed."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+
+from helpers import make_folds
 
 RELAPSE_SHARE = 0.25
 # How much a measurement varies between one patient's visits. Between patients it varies by 1.
@@ -30,3 +36,28 @@ def made_up_visits(seed: int = 2, n_patients: int = 120, n_markers: int = 300) -
     }
     names = [f"marker_{number:03d}" for number in range(1, n_markers + 1)]
     return pd.DataFrame(clinical).join(pd.DataFrame(markers.round(2), columns=names))
+
+
+def first_fold(visits: pd.DataFrame) -> tuple[np.ndarray, ...]:
+    """Arguments for task 5: two features, the target, the patients, and the positions of one split."""
+    y = (visits["outcome"] == "relapse").to_numpy(dtype=int)
+    split = make_folds(visits, stratify=y, groups="patient", random_state=0)[0]
+    return visits[["age", "crp"]].to_numpy(), y, visits["patient"].to_numpy(), *split
+
+
+def kept_columns(selector: Any, X: pd.DataFrame, y: np.ndarray, rows: np.ndarray) -> list[int]:
+    """The positions of the columns that a copy of ``selector`` keeps, once it is fitted on ``rows``."""
+    kept = np.asarray(clone(selector).fit(X.iloc[rows], y[rows]).transform(X))
+    # A column is known by the order of its values, which scaling leaves alone.
+    orders = {order.tobytes() for order in np.argsort(kept.T, kind="stable")}
+    return [
+        at for at, order in enumerate(np.argsort(X.to_numpy().T, kind="stable")) if order.tobytes() in orders
+    ]
+
+
+def kept_markers(screen: Callable[..., Any], visits: pd.DataFrame) -> pd.DataFrame:
+    """The five markers that an answer to task 4 keeps in each of three folds."""
+    X, y = visits.filter(like="marker"), (visits["outcome"] == "relapse").astype(int)
+    folds = make_folds(visits, n_splits=3, stratify=y, groups="patient", random_state=0)
+    kept = [X.columns[kept_columns(screen(X, y, 5), X, y.to_numpy(), train)] for train, _ in folds]
+    return pd.DataFrame(kept, index=pd.RangeIndex(1, 4, name="fold"))

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.metrics import average_precision_score
 
-from helpers.checks import Json, as_function, as_numbers, require, task
+from helpers.checks import ROUNDING, Json, NotYet, as_function, as_numbers, equals_if_rounded, require, task
+from helpers.lessons.capstone.design import judge_repeats
+from helpers.lessons.capstone.following import followed_folds, judge_boosting, new_rows
 from helpers.lessons.capstone.prepared import made_up_visits
+from helpers.lessons.watching import watched_fits
 
-# On the lesson's clinic, sound analyses land in these ranges whatever their seed. Stopping on the scored
-# rows moves the estimate little more than a seed does, so only its own task can tell it apart.
-SOUND_ESTIMATES = (0.36, 0.56)
-SOUND_WIDTHS = (0.15, 0.60)
-# Sound analyses come within about half of this of a known answer.
-TOLERANCE = 0.2
-TELLING_MARKER = "marker_007"
+N_SCREENED = 10
+# Half the width of a sound interval on 5 x 5 folds, in SDs of the folds. The draft's is 0.39.
+SOUND_MARGINS = (0.75, 3)
 
 FoldValues = list[tuple[np.ndarray, int]]
 
@@ -28,7 +28,7 @@ def _intervals(answer: object, cases: FoldValues) -> Json:
     return [as_numbers(as_function(answer)(*case), "the pair `(low, high)`") for case in cases]
 
 
-@task("The interval", cases=_fold_values, probe=_intervals)
+@task("The interval", cases=_fold_values, probe=_intervals, by_hand=("corrected_t",))
 def refereed_interval(cases: FoldValues, seen: Json) -> str:
     for (values, k), ends in zip(cases, seen, strict=True):
         require(len(ends) == 2, f"You return {len(ends)} numbers. Return the two ends, `(low, high)`.")
@@ -37,83 +37,89 @@ def refereed_interval(cases: FoldValues, seen: Json) -> str:
         )
         # Sound corrections differ in their quantile, scale and credit for repeats. All of them pass.
         margin_in_sds = (ends[1] - ends[0]) / 2 / values.std(ddof=1)
+        found = (
+            f"For {len(values)} values with `n_splits={k}`, it reaches {margin_in_sds:.2f} SD to each side."
+        )
         require(
             margin_in_sds > 1.8 * np.sqrt(1 / len(values) + 1 / (k - 1)),
-            "Your interval is too narrow for folds that share their rows. They are not fresh samples.",
+            f"Your interval is too narrow for folds that share their rows. {found}",
         )
         require(
             margin_in_sds < 1.15 * stats.t.ppf(0.975, k - 1) * np.sqrt(1 / k + 1 / (k - 1)),
-            "Your interval is too wide. The spread of single folds is not the uncertainty of their mean.",
+            f"Your interval is too wide for a mean over folds. {found}",
         )
     return "Repeats no longer pass for new patients."
 
 
-def _clinic_with_known_answer(rng: np.random.Generator, n_false_alarms: int) -> pd.DataFrame:
-    """One marker is 1 in all who relapse and in some others. Nothing else known at the visit tells."""
-    visits = made_up_visits(int(rng.integers(10**6)), n_markers=12)
-    usable = visits.columns.drop(["patient", "outcome", "steroid_courses"])
-    visits[usable] = visits[usable].apply(rng.permutation)
-    relapse = visits["outcome"] == "relapse"
-    false_alarms = rng.choice(visits.loc[~relapse, "patient"].unique(), n_false_alarms, replace=False)
-    visits[TELLING_MARKER] = (relapse | visits["patient"].isin(false_alarms)).astype(float)
-    return visits
+def _clinic(rng: np.random.Generator) -> pd.DataFrame:
+    """A smaller clinic than the lesson's, with enough markers that each fold screens out others."""
+    return made_up_visits(int(rng.integers(10**6)), n_patients=80, n_markers=60)
 
 
-def _known_answer(visits: pd.DataFrame) -> float:
-    """The best ranking puts the marked visits first, so its precision is theirs at every recall."""
-    return float((visits.loc[visits[TELLING_MARKER] == 1, "outcome"] == "relapse").mean())
+def _numbers(visits: pd.DataFrame) -> pd.DataFrame:
+    return visits.assign(outcome=visits["outcome"] == "relapse").astype(float)
 
 
-def _clinics(rng: np.random.Generator) -> list[pd.DataFrame]:
-    """The lesson's clinic, then an easy and a hard one in either order, which no typed-in figure fits."""
-    false_alarms = rng.permutation([rng.integers(2, 7), rng.integers(40, 55)])
-    return [made_up_visits(), *(_clinic_with_known_answer(rng, count) for count in false_alarms)]
+def _report(answer: object, visits: pd.DataFrame) -> Json:
+    with watched_fits() as fits:
+        report = as_numbers(as_function(answer)(visits.copy()), "the three numbers `(estimate, low, high)`")
+    return {"report": report, "folds": followed_folds(fits, _numbers(visits).to_numpy())}
 
 
-def _reports(answer: object, clinics: list[pd.DataFrame]) -> Json:
-    report = as_function(answer)
-    return [as_numbers(report(visits), "the three numbers `(estimate, low, high)`") for visits in clinics]
+def _judge_design(visits: pd.DataFrame, folds: Json) -> None:
+    relapse = (visits["outcome"] == "relapse").to_numpy()
+    for fold in folds:
+        names = visits.columns[fold["columns"]]
+        for name in names.intersection(["outcome", "patient", "steroid_courses"]):
+            raise NotYet(f"Your trees get the column `{name}`, which the clinic's model may not use.")
+        require(len(names) == N_SCREENED, f"Your trees get {len(names)} features. The author screens ten.")
+        require(
+            fold["labels"] == relapse[fold["fitted"]].tolist(),
+            "The target that your trees learn is not 1 for `relapse` and 0 for `stable`.",
+        )
+        require(new_rows(fold), "Your model scores only rows that it was fitted on or stopped on.")
+    everything = set(range(len(visits)))
+    judge_repeats(
+        visits, [[list(everything - new_rows(fold).keys()), list(new_rows(fold))] for fold in folds]
+    )
+    require(
+        len({frozenset(fold["columns"]) for fold in folds}) > 1,
+        "Every fold uses the same ten features. Each has to screen on its own training rows.",
+    )
+    for fold in folds:
+        judge_boosting(fold, visits["patient"].to_numpy())
 
 
-def _require_sound_on_visits(estimate: float, low: float, high: float) -> None:
+def _judge_figures(values: np.ndarray, estimate: float, low: float, high: float) -> None:
     require(low < estimate < high, "Give the estimate first, then the lower end, then the upper end.")
     require(
-        estimate <= SOUND_ESTIMATES[1],
-        "Your figure for `visits` is higher than a sound analysis gives. "
-        "Is every repair in it, and is it average precision?",
+        abs(estimate - values.mean()) < ROUNDING,
+        f"You report {estimate:.2f}, but the mean of your folds' average precisions is {values.mean():.2f}.",
     )
+    spreads = [np.quantile(values, [0.025, 0.975])] + [
+        values.mean() + np.array([-sds, sds]) * values.std(ddof=ddof) for sds in (1.96, 2) for ddof in (0, 1)
+    ]
     require(
-        estimate >= SOUND_ESTIMATES[0],
-        "Your figure for `visits` is lower than a sound analysis gives. "
-        "Are the scores those of relapse, from all usable features?",
+        not any(equals_if_rounded(np.clip([low, high], 0, 1), np.clip(ends, 0, 1)) for ends in spreads),
+        "Your interval is the spread of single folds, which is not the uncertainty of their mean.",
     )
-    require(
-        high - low >= SOUND_WIDTHS[0],
-        "The estimate is plausible, but its interval is too narrow for so few patients.",
-    )
-    require(
-        high - low <= SOUND_WIDTHS[1],
-        "The estimate is plausible, but its interval is wider than it needs to be.",
-    )
+    margin = (high - low) / 2 / values.std(ddof=1)
+    found = f"It reaches {margin:.2f} SD of the folds to each side."
+    require(margin > SOUND_MARGINS[0], f"The estimate is right, but its interval is too narrow. {found}")
+    require(margin < SOUND_MARGINS[1], f"The estimate is right, but its interval is too wide. {found}")
 
 
-@task("The figure for the clinic", cases=_clinics, probe=_reports)
-def refereed_report(clinics: list[pd.DataFrame], seen: Json) -> str:
+@task("The figure for the clinic", cases=_clinic, probe=_report)
+def refereed_report(visits: pd.DataFrame, seen: Json) -> str:
+    report, folds = seen["report"], seen["folds"]
     require(
-        len(seen[0]) == 3,
-        f"You give {len(seen[0])} numbers. The clinic needs the estimate and both ends of its interval.",
+        len(report) == 3,
+        f"You give {len(report)} numbers. The clinic needs the estimate and both ends of its interval.",
     )
-    _require_sound_on_visits(*seen[0])
-    require(
-        not np.allclose(seen[1], seen[2], atol=0.05),
-        "You report much the same for an easy clinic and a hard one. Analyse the table that is passed in.",
-    )
-    for visits, (estimate, low, high) in zip(clinics[1:], seen[1:], strict=True):
-        known = _known_answer(visits)
-        require(
-            abs(estimate - known) < TOLERANCE,
-            f"In a clinic where a sound analysis finds about {known:.2f}, you report {estimate:.2f}. "
-            "Does every step work from the table that is passed in?",
-        )
-        require(low <= estimate <= high, "For another clinic, your interval does not hold your estimate.")
-    return "Far below the draft's figure, and far less certain. Your analysis holds up in other clinics too."
+    require(folds, "No XGBoost model is fitted and then scores rows. Analyse the table that is passed in.")
+    _judge_design(visits, folds)
+    relapse = (visits["outcome"] == "relapse").to_numpy()
+    scored = [new_rows(fold) for fold in folds]
+    values = [average_precision_score(relapse[list(scores)], list(scores.values())) for scores in scored]
+    _judge_figures(np.array(values), *report)
+    return "The check followed every row through your 25 folds, and no scored patient helped with a fit."

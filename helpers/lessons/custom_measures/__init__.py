@@ -19,4 +19,11 @@ LESSON = Lesson(
         measure_tasks.cost_per_loan,
     ),
     (Question("3A", "Does the unit matter?", 2), Question("3B", "Which lender is best?", 3)),
+    demos={
+        "loss_names": "loss_names(list_measures(), 'response')",
+        "larger_error": "larger_error(np.zeros(32), errors['erratic'].to_numpy())",
+        "loss_on_new_cars": "loss_on_new_cars(forest, X, y)",
+        "tune_by_larger_error": "tune_by_larger_error(forest, {'min_samples_leaf': [1, 16]}, X, y, folds)",
+        "cost_per_loan": "cost_per_loan(np.array(['good', 'good', 'bad', 'bad']), np.array(['good', 'bad', 'good', 'bad']))",
+    },
 )

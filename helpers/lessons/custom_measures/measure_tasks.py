@@ -1,7 +1,5 @@
 """Checks of lesson 3, tasks 1 to 3 and 6: reading, writing and registering measures."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
@@ -13,9 +11,11 @@ from helpers.checks import (
     as_function,
     as_labels,
     as_number,
+    refuse_known_mistakes,
     require,
     task,
 )
+from helpers.checks.errors import out_of_date
 from helpers.lessons.custom_measures.prepared import mean_cost, ready_loss
 from helpers.measures import Measure, get_measure
 
@@ -23,12 +23,6 @@ NAME = "larger_error"
 
 Pairs = list[tuple[np.ndarray, np.ndarray]]
 Listings = list[tuple[pd.DataFrame, str]]
-
-
-def refuse_known_mistakes(got: float, mistakes: Mapping[str, float]) -> None:
-    """Name the mistake that would give this wrong result, if there is one."""
-    for mistake, value in mistakes.items():
-        require(not np.isclose(got, value), mistake)
 
 
 def _listings(rng: np.random.Generator) -> Listings:
@@ -110,8 +104,15 @@ def _description(answer: object, pairs: Pairs) -> Json:
         registered = get_measure(answer.name) == answer
     except ValueError:
         registered = False
+    name = getattr(answer.function, "__name__", "")
+    current = getattr(answer.function, "__globals__", {}).get(name, answer.function)
     fields = {field: getattr(answer, field) for field in ("name", "minimize", "needs", "bounds")}
-    return {**fields, "registered": registered, "values": _values(answer.function, pairs)}
+    return {
+        **fields,
+        "registered": registered,
+        "old function": None if current is answer.function else name,
+        "values": _values(answer.function, pairs),
+    }
 
 
 @task("Describe it and register it", cases=_numbers, probe=_description)
@@ -124,7 +125,8 @@ def larger_error_measure(pairs: Pairs, seen: Json) -> str:
     require(highest == np.inf, f"Your upper bound is {highest:g}, but a bad enough prediction exceeds that.")
     require(
         np.allclose(seen["values"], [ready_loss(*pair) for pair in pairs], atol=ROUNDING),
-        "The function inside your measure does not compute the larger error.",
+        "The function inside your measure does not compute the larger error."
+        + (f" {out_of_date(seen['old function'])}" if seen["old function"] else ""),
     )
     require(seen["registered"], "The measure is right, but it is not registered.")
     return "It is now in `list_measures()`, and the helpers accept its name."
@@ -138,7 +140,7 @@ def _decisions(rng: np.random.Generator) -> Pairs:
     return [(truth, prediction), (truth, truth.copy()), (truth, np.full_like(truth, "bad"))]
 
 
-@task("Put a price on each error", cases=_decisions, probe=_values)
+@task("Put a price on each error", cases=_decisions, probe=_values, by_hand=("mean_cost",))
 def cost_per_loan(pairs: Pairs, seen: Json) -> str:
     for (truth, prediction), got in zip(pairs, seen, strict=True):
         cost = mean_cost(truth, prediction)

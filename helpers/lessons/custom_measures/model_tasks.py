@@ -1,5 +1,6 @@
 """Checks of lesson 3, tasks 4 and 5: scoring and tuning a model with the new measure."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Self
@@ -12,16 +13,17 @@ from sklearn.ensemble import RandomForestRegressor
 from helpers.checks import (
     ROUNDING,
     Json,
-    NotYet,
     Unreadable,
     as_function,
     as_number,
+    as_parts,
     equals_if_rounded,
+    refuse_known_mistakes,
     require,
+    require_close,
     task,
 )
 from helpers.datasets import load_mtcars
-from helpers.lessons.custom_measures.measure_tasks import refuse_known_mistakes
 from helpers.lessons.custom_measures.prepared import ready_loss
 
 N_TRAIN, N_TEST = 21, 11
@@ -86,7 +88,8 @@ def loss_on_new_cars(cases: Cars, seen: Json) -> str:
             "Your loss is negative, as a scorer's is. Turn the sign back.": -ready_loss(truth, prediction),
         }
         refuse_known_mistakes(run["loss"], mistakes)
-        raise NotYet("The split is right, but your number is not the larger error of those predictions.")
+        right = ready_loss(truth[is_new], prediction[is_new])
+        require_close(run["loss"], right, "The split is right, but your larger error of those predictions")
     return "With only 11 cars, another seed can give a very different figure."
 
 
@@ -104,17 +107,28 @@ def _searches(rng: np.random.Generator) -> list[Search]:
     return searches
 
 
-def _winners(answer: object, searches: list[Search]) -> Json:
-    results = []
-    for search in searches:
+def _winner(answer: object, search: Search) -> Json:
+    try:
         result = as_function(answer)(DummyRegressor(strategy="constant", constant=0.0), *search)
-        if not (isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[0], Mapping)):
-            raise Unreadable.instead_of("a pair: the dict of the best settings, then their loss", result)
-        results.append([result[0], as_number(result[1])])
-    return results
+    except UserWarning as failed:
+        # A search calls its scorer with one argument more than a measure takes.
+        if re.search(r"takes (2 .* 3|3 .* 4) were given", str(failed.__context__)):
+            raise Unreadable(
+                "The search calls your `scoring` with a model, `X` and `y`, which it does not take. Give it "
+                "a scorer, not a measure or its function: call the measure's `scorer()`, or use `make_scorer`."
+            ) from None
+        raise
+    settings, loss = as_parts(result, 2, "a pair: the dict of the best settings, then their loss")
+    if not isinstance(settings, Mapping):
+        raise Unreadable.instead_of("the dict of the best settings as the first of the pair", settings)
+    return [settings, as_number(loss)]
 
 
-@task("Search in the right direction", cases=_searches, probe=_winners)
+def _winners(answer: object, searches: list[Search]) -> Json:
+    return [_winner(answer, search) for search in searches]
+
+
+@task("Tune by the larger error", cases=_searches, probe=_winners)
 def tune_by_larger_error(searches: list[Search], seen: Json) -> str:
     for (grid, _, y, folds), (settings, loss) in zip(searches, seen, strict=True):
         losses = {
@@ -122,17 +136,15 @@ def tune_by_larger_error(searches: list[Search], seen: Json) -> str:
             for constant in grid["constant"]
         }
         require(settings.get("constant") in losses, "Your settings do not come from the given `grid`.")
-        require(
-            not np.isnan(loss),
-            "Your loss is NaN, so the search could score no setting. `scoring` takes a scorer, not a measure "
-            "or its function: call the measure's `scorer()`, or use `make_scorer`.",
-        )
+        require(not np.isnan(loss), "Your loss is NaN, so the search could score no setting.")
         own = losses[settings["constant"]]
         require(own < max(losses.values()), "You select the worst setting. A search keeps the highest score.")
-        require(own == min(losses.values()), "Your search chooses by another measure. Set its `scoring`.")
-        require(loss >= 0, "The setting is right, but its loss is negative. Turn the sign back.")
         require(
-            equals_if_rounded(loss, own),
-            "The setting is right, but your number is not its mean loss over the given `folds`.",
+            own == min(losses.values()),
+            f"You select {settings}, but another setting has a lower larger error on the given `folds`. "
+            "If your `scoring` holds a function that you have changed since, run the cells that use it again.",
         )
+        require(loss >= 0, "The setting is right, but its loss is negative. Turn the sign back.")
+        if not equals_if_rounded(loss, own):
+            require_close(loss, own, "The setting is right, but its mean loss over the given `folds`")
     return "The sign is turned twice: once for the search, and once more for your reader."

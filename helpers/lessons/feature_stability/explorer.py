@@ -22,7 +22,7 @@ def _draw(tables: dict[str, pd.DataFrame], kind: str, fold: int, feature: str) -
     folds, low, high = np.arange(1, len(ranks) + 1), importances.min(axis=None), importances.max(axis=None)
     figure = new_figure(
         x=UNITS[kind],
-        height=460,
+        height=420,
         legend={"orientation": "h", "x": 0.5, "y": 1.1},
         xaxis={"domain": [0, 0.38], "range": [min(0, 1.3 * low), 1.15 * high]},
         xaxis2={"domain": [0.5, 1], "anchor": "y2", "title": {"text": "Fold"}},

@@ -103,7 +103,7 @@ def _judge_drop(X: pd.DataFrame, y: pd.Series, column: str, seen: Json) -> None:
     raise NotYet("Your shuffles are right, but the result is not the intact AUC minus their mean AUC.")
 
 
-@task("Permutation importance", cases=_rows, probe=_drops, by_hand=("permutation_importance",))
+@task("Permutation importance", cases=_rows, probe=_drops, by_hand=("permutation_importance", "auc_drops"))
 def permutation_drop(rows: Rows, seen: Json) -> str:
     for column in ("cp", "age"):
         _judge_drop(*rows, column, seen[column])

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from helpers.checks import ROUNDING, Json, Unreadable, as_function, as_table, require, task
 from helpers.lessons.feature_stability.prepared import ranks_of
 
+NORMAL_QUANTILES = {0.5: 0, 0.16: -1, 0.84: 1, 0.01: -2.33, 0.99: 2.33}
 FEATURES = ["age", "chol", "cp", "sex", "thal"]
 
 
@@ -71,7 +72,7 @@ def _rank_tables(answer: object, tables: list[pd.DataFrame]) -> Json:
     return [as_table(as_function(answer)(table), FEATURES) for table in tables]
 
 
-@task("Rank within each fold", cases=_gain_tables, probe=_rank_tables)
+@task("Rank within each fold", cases=_gain_tables, probe=_rank_tables, by_hand=("ranks_of",))
 def fold_ranks(tables: list[pd.DataFrame], seen: Json) -> str:
     for importances, columns in zip(tables, seen, strict=True):
         got, ranks = pd.DataFrame(columns)[FEATURES].to_numpy(), ranks_of(importances).to_numpy()
@@ -112,7 +113,7 @@ def _shares(answer: object, leagues: Leagues) -> Json:
     return [by_name(as_function(answer)(ranks, top)) for ranks, top in leagues]
 
 
-@task("How often in the top three?", cases=_leagues, probe=_shares)
+@task("How often in the top three?", cases=_leagues, probe=_shares, by_hand=("rank_summary",))
 def top_share(leagues: Leagues, seen: Json) -> str:
     for (ranks, top), shares in zip(leagues, seen, strict=True):
         require(
@@ -143,7 +144,17 @@ def _features(rng: np.random.Generator) -> pd.DataFrame:
 def _planted(answer: object, X: pd.DataFrame) -> Json:
     given = [X.copy() for _ in range(3)]
     tables = [as_function(answer)(each, seed) for each, seed in zip(given, (1, 1, 2), strict=True)]
-    return {"tables": [as_table(table, ["noise"]) for table in tables], "given": as_table(given[0])}
+    # The shape of a distribution shows only in many rows.
+    many = as_table(
+        as_function(answer)(X.sample(10_000, replace=True, random_state=0, ignore_index=True), 3), ["noise"]
+    )
+    return {
+        "tables": [as_table(table, ["noise"]) for table in tables],
+        "given": as_table(given[0]),
+        "quantiles": pd.to_numeric(pd.Series(many["noise"]), errors="coerce").quantile(
+            list(NORMAL_QUANTILES)
+        ),
+    }
 
 
 @task("Plant a column of noise", cases=_features, probe=_planted)
@@ -160,10 +171,11 @@ def plant_noise(X: pd.DataFrame, seen: Json) -> str:
     )
     noise = first["noise"]
     require(noise.nunique() > 1, "Every row has the same noise. Draw one value a row.")
-    require(
-        noise.nunique() == len(X) and abs(noise.mean()) < 0.4 and 0.7 < noise.std() < 1.3,
-        "Your noise is not standard normal, with mean 0 and SD 1.",
-    )
+    for (share, normal), got in zip(NORMAL_QUANTILES.items(), seen["quantiles"], strict=True):
+        require(
+            abs(got - normal) < 0.2,
+            f"Your noise is not standard normal: {share:.0%} of it lies below {got:.2f}, not below {normal:g}.",
+        )
     require(noise.equals(again["noise"]), "The same `seed` gives other noise on a second call.")
     require(not noise.equals(other["noise"]), "Another `seed` gives the same noise. Use the argument.")
     return "You know the true importance of this feature, which is more than you know about any other."

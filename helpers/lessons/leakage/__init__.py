@@ -27,4 +27,15 @@ LESSON = Lesson(
     "Leakage",
     (strongest_columns, sealed_pipeline, peeks_at_truth, nested_aucs, leave_one_out_scores, auc_fold_by_fold),
     (Question("7A", "Which study worries you more?", 2), Question("7B", "What no split can catch", 3)),
+    demos={
+        "strongest_columns": "sorted(strongest_columns(X, y, folds[0][0], 5))",
+        "sealed_pipeline": (
+            "cross_val_score(sealed_pipeline(2), loans.drop(columns='reminders'), is_bad, "
+            "scoring='roc_auc').mean()"
+        ),
+        "peeks_at_truth": "peeks_at_truth(choose_on_all_rows, X, y, *folds[0])",
+        "nested_aucs": "nested_aucs(search.estimator, {'max_depth': [2, 4, 8]}, X[:, :20], y, list(folds))",
+        "leave_one_out_scores": "pd.DataFrame({'truth': y[:4], 'score': leave_one_out_scores(y[:4])})",
+        "auc_fold_by_fold": "auc_fold_by_fold(dummy_predictions)",
+    },
 )

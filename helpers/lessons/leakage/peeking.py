@@ -24,6 +24,11 @@ def _leaks_into_half(X: np.ndarray, y: np.ndarray, train: np.ndarray, validation
     return np.where(np.arange(len(validation)) % 2, _sealed(*fold), _fits_on_all(*fold))
 
 
+def _leaks_into_order(X: np.ndarray, y: np.ndarray, train: np.ndarray, validation: np.ndarray) -> np.ndarray:
+    """Its scores are always the same numbers. Only which row gets which depends on the truth."""
+    return np.argsort(np.argsort(y[validation], kind="stable")).astype(float)
+
+
 def _leak_report(answer: object, fold: Fold, procedure: Procedure) -> Json:
     """What the answer says of one procedure, and every truth that it ran the procedure with."""
     own_y = fold.y.copy()
@@ -40,12 +45,13 @@ def _leak_report(answer: object, fold: Fold, procedure: Procedure) -> Json:
 
 
 def _leak_reports(answer: object, fold: Fold) -> Json:
-    return [_leak_report(answer, fold, procedure) for procedure in (_sealed, _fits_on_all, _leaks_into_half)]
+    procedures = (_sealed, _fits_on_all, _leaks_into_half, _leaks_into_order)
+    return [_leak_report(answer, fold, procedure) for procedure in procedures]
 
 
 @task("A test for leaks", cases=lambda rng: noise_fold(rng, 5), probe=_leak_reports)
 def peeks_at_truth(fold: Fold, seen: Json) -> str:
-    sealed, leaky, partly = seen
+    sealed, leaky, partly, reordered = seen
     truths = np.array(sealed["truths"])
     require(len(truths) >= 2, "Run the procedure twice: one run has nothing to be compared with.")
     require(sealed["y afterwards"] == fold.y.tolist(), "You overwrite the caller's `y`. Change a copy of it.")
@@ -67,5 +73,10 @@ def peeks_at_truth(fold: Fold, seen: Json) -> str:
     require(leaky["report"], "You miss a procedure that is fitted on all rows, the validation rows included.")
     require(
         partly["report"], "You miss a leak that moves only some of the scores. One changed score is enough."
+    )
+    require(
+        reordered["report"],
+        "You miss a leak that hands the same scores to other rows, and so leaves their mean alone. "
+        "Compare the scores row by row.",
     )
     return "This test needs no view of the code, and no statistics: one changed score proves the leak."

@@ -24,4 +24,12 @@ LESSON = Lesson(
     "Pooled ROC curves",
     (clean_patients, lock_away, repeated_folds, fit_one_fold, pool_curves, draw_pooled, auc_by_subset),
     (Question("4A", "Three bands", 3), Question("4B", "What more repeats buy", 2)),
+    demos={
+        "clean_patients": "clean_patients(raw)",
+        "lock_away": "[len(part) for part in lock_away(study.patients)]",
+        "fit_one_fold": "fit_one_fold(*study.first_split())['auc']",
+        "pool_curves": "pool_curves(study.curves(), np.linspace(0, 1, 6))",
+        "draw_pooled": "draw_pooled(pooled_roc(study.result).table, pooled_roc(study.result).area)",
+        "auc_by_subset": "auc_by_subset(study.result.predictions.query('repeat <= 5'))",
+    },
 )

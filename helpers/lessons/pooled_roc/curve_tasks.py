@@ -132,7 +132,8 @@ def _described(figure: object) -> Json:
         ],
         "legend": "" if layout.showlegend is False else " ".join(filter(None, listed)),
         "titles": [axis.title.text or "" for axis in (layout.xaxis, layout.yaxis)],
-        "ratios": [axis.scaleratio or 1 for axis in (layout.xaxis, layout.yaxis) if axis.scaleanchor],
+        "anchors": [layout.xaxis.scaleanchor, layout.yaxis.scaleanchor],
+        "ratios": [layout.xaxis.scaleratio or 1, layout.yaxis.scaleratio or 1],
     }
 
 
@@ -166,6 +167,13 @@ def _filled_areas(traces: Json, table: pd.DataFrame) -> list[float]:
     return areas
 
 
+def _judge_square(anchors: list[str | None], ratios: list[float]) -> None:
+    require(any(anchors), "The axes are not square. Tie the scale of one to that of the other.")
+    tied = [anchor == other for anchor, other in zip(anchors, "yx", strict=True)]
+    require(any(tied), "The axes are not square: `scaleanchor` has to name the other axis, `x` or `y`.")
+    require(ratios[tied.index(True)] == 1, "The axes are not square: `scaleratio` has to be 1.")
+
+
 @task("Draw the pooled curve", cases=_pooled_tables, probe=_drawn, by_hand=("plot_curve",))
 def draw_pooled(drawings: Drawings, seen: Json) -> str:
     for (table, auc), figure in zip(drawings, seen, strict=True):
@@ -189,16 +197,18 @@ def draw_pooled(drawings: Drawings, seen: Json) -> str:
             any(np.allclose(*line.T) and np.ptp(line) >= 1 for line in lines),
             "The diagonal of chance, from (0, 0) to (1, 1), is missing.",
         )
+        numbers = [float(number) for number in re.findall(r"\d*\.\d+", figure["legend"])]
         require(
-            any(abs(float(number) - auc) < ROUNDING for number in re.findall(r"\d*\.\d+", figure["legend"])),
+            any(abs(number - auc) < ROUNDING for number in numbers),
             "The legend does not show the `auc` that was passed in. Put it in the mean line's name.",
         )
+        require(round(auc, 2) in numbers, "The legend shows the AUC, but not rounded to two decimals.")
         across, upwards = (re.sub(r"\W", "", title).lower() for title in figure["titles"])
         require(
             "1specificity" in across and "sensitivity" in upwards,
             'The axis titles must be "1 - Specificity" across and "Sensitivity" upwards.',
         )
-        require(1 in figure["ratios"], "The axes are not square. Tie the scale of one to that of the other.")
+        _judge_square(figure["anchors"], figure["ratios"])
     return "A reader can see the typical curve, how far single folds stray from it, and where chance lies."
 
 

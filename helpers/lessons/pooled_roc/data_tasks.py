@@ -1,10 +1,18 @@
 """Tasks 1 to 3: clean the table, lock away a test set, and make the folds."""
 
+import inspect
+from types import FunctionType
+
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import RepeatedStratifiedKFold, train_test_split
 
-from helpers.checks import Json, Unreadable, as_function, as_splits, as_table, require, task
-from helpers.lessons.pooled_roc.prepared import N_REPEATS, N_SPLITS, Study, raw_patients
+from helpers import make_folds
+from helpers.checks import Json, as_function, as_parts, as_splits, as_table, require, task
+from helpers.lessons.pooled_roc.prepared import N_REPEATS, N_SPLITS, SEED, Study, raw_patients
+from helpers.lessons.splits import require_seed
+
+FOLD_SEED = 7
 
 Tables = list[pd.DataFrame]
 
@@ -76,12 +84,23 @@ def _patient_tables(rng: np.random.Generator) -> Tables:
 
 def _locked(answer: object, tables: Tables) -> Json:
     def parts(patients: pd.DataFrame) -> Json:
-        pair = as_function(answer)(patients.copy())
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise Unreadable.instead_of("exactly two tables, `(rest, test)`", pair)
+        pair = as_parts(as_function(answer)(patients.copy()), 2, "exactly two tables, `(rest, test)`")
         return [as_table(part, ["patient", "disease"])["patient"] for part in pair]
 
-    return {"splits": [parts(patients) for patients in tables], "again": parts(tables[0])}
+    splits = [parts(patients) for patients in tables]
+    return {"splits": splits, "again": parts(tables[0]), "names the seed": _names_seed(answer)}
+
+
+def _names_seed(answer: object) -> bool:
+    """Whether the seed is in a function's code, its defaults or the variables that it reads."""
+    if not isinstance(answer, FunctionType):
+        return False
+    values = [
+        *answer.__code__.co_consts,
+        *(answer.__defaults__ or ()),
+        *inspect.getclosurevars(answer).globals.values(),
+    ]
+    return any(isinstance(value, int) and value == SEED for value in values)
 
 
 @task("Lock away a test set", cases=_patient_tables, probe=_locked)
@@ -108,6 +127,11 @@ def lock_away(tables: Tables, seen: Json) -> str:
         set(seen["again"][1]) == set(seen["splits"][0][1]),
         "A second call locks away other patients. Fix the seed, or each run opens a part of the test set.",
     )
+    _, usual = train_test_split(tables[0], test_size=0.3, stratify=tables[0]["disease"], random_state=SEED)
+    require(
+        seen["names the seed"] or set(seen["again"][1]) == set(usual["patient"]),
+        f"The split is sound, but the check finds no seed {SEED} in it. Use that one, as the task asks.",
+    )
     return "The test set mirrors the table's share of disease, and is the same on every run."
 
 
@@ -115,6 +139,7 @@ def lock_away(tables: Tables, seen: Json) -> str:
     "Make 500 folds",
     cases=lambda rng: Study().y_rest.to_numpy(),
     probe=lambda answer, _: as_splits(answer),
+    given=lambda: {name: getattr(Study(), name) for name in ("X_rest", "y_rest")},
 )
 def repeated_folds(disease: np.ndarray, seen: Json) -> str:
     rows = list(range(len(disease)))
@@ -122,7 +147,7 @@ def repeated_folds(disease: np.ndarray, seen: Json) -> str:
     require(len(seen) == N_SPLITS * N_REPEATS, f"You have {len(seen)} splits. 100 repeats of 5 make 500.")
     for train, validation in seen:
         size = len(train) + len(validation)
-        require(size <= len(rows), f"A split holds {size} rows, and `X_rest` has 207. Keep the test set out.")
+        require(size <= len(rows), f"A split holds {size} rows, and `X_rest` has 207. Split `X_rest` alone.")
         require(
             sorted(train + validation) == rows,
             "Each split must hold the positions 0 to 206, each on one side. Index labels are not positions.",
@@ -151,4 +176,10 @@ def repeated_folds(disease: np.ndarray, seen: Json) -> str:
         folds != [frozenset(validation) for _, validation in Study().folds],
         "These are the ready-made `study.folds`, whose seed is 101. Make your own, with the seed 7.",
     )
+    how = {"n_splits": N_SPLITS, "n_repeats": N_REPEATS, "random_state": FOLD_SEED}
+    seeded = [
+        make_folds(disease, stratify=disease, **how),
+        RepeatedStratifiedKFold(**how).split(disease, disease),
+    ]
+    require_seed(seen, seeded, FOLD_SEED, "RepeatedStratifiedKFold")
     return "Each patient is now validated 100 times, each time in other company."

@@ -21,7 +21,7 @@ def _draw(
     caption = f"{curve.n_folds} curves. On average, the band is <b>{width:.2f}</b> high."
     if curve.band != band:
         caption += " This is still the spread: rows that the models have seen give no honest interval."
-    return View(plot_curve(curve, folds=singles), caption)
+    return View(plot_curve(curve, folds=singles).update_layout(height=420), caption)
 
 
 def explore_pooling(study: Study) -> Explorer:

@@ -1,10 +1,6 @@
 """Task 4: fit one fold by hand, stopping on rows that are neither fitted nor scored."""
 
-import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, NamedTuple
-from unittest.mock import patch
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,14 +8,23 @@ import xgboost as xgb
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from helpers.checks import ROUNDING, Json, Unreadable, as_function, as_number, as_numbers, require, task
+from helpers.checks import (
+    ROUNDING,
+    Json,
+    Unreadable,
+    as_dict,
+    as_function,
+    as_number,
+    as_numbers,
+    require,
+    task,
+)
+from helpers.lessons.watching import watched_fits
 
 KEYS = ("model", "fpr", "tpr", "thresholds", "auc")
 PATIENCE, MOST_ROUNDS = 10, 1000
 # A plain shuffle balances the classes of one fold in four by luck, and of all these about once in 60,000.
 N_FOLDS = 8
-# The cases are so noisy that even their true probabilities have a log loss of about 0.5.
-MEMORISED_LOSS = 0.15
 
 
 class Fold(NamedTuple):
@@ -39,49 +44,36 @@ def _fits(answer: object, folds: list[Fold]) -> Json:
     """Every fold, then the first one again, and once more with its scored labels flipped."""
     first = folds[0]
     flipped = first._replace(y_valid=1 - first.y_valid)
-    with xgb.config_context(nthread=1):
-        return [_report(answer, fold) for fold in (*folds, first, flipped)]
-
-
-@contextmanager
-def _watched_training() -> Iterator[dict[str, Any]]:
-    """Note what a fitted model need not remember: the labels that it learnt, and every round that it ran."""
-    notes: dict[str, Any] = {}
-    add_round = xgb.Booster.update
-
-    def update(booster: xgb.Booster, dtrain: xgb.DMatrix, *args: Any, **kwargs: Any) -> None:
-        add_round(booster, dtrain, *args, **kwargs)
-        notes.update(learnt=dtrain.get_label(), rounds=booster.num_boosted_rounds())
-
-    with patch.object(xgb.Booster, "update", update):
-        yield notes
+    return [_report(answer, fold) for fold in (*folds, first, flipped)]
 
 
 def _report(answer: object, fold: Fold) -> Json:
     """The curve that the student returns, beside what their own model really predicts."""
-    with _watched_training() as notes:
-        returned = as_function(answer)(*(part.copy() for part in fold))
-    if not isinstance(returned, Mapping):
-        raise Unreadable.instead_of("a dict", returned)
-    if missing := [key for key in KEYS if key not in returned]:
-        raise Unreadable(f"Your dict has no key `{missing[0]}`.")
+    with watched_fits() as fits:
+        returned = as_dict(as_function(answer)(*(part.copy() for part in fold)), KEYS)
     model = returned["model"]
     booster = model.get_booster() if isinstance(model, xgb.XGBModel) else model
     if not isinstance(booster, xgb.Booster):
         raise Unreadable.instead_of("an `XGBClassifier` or a `Booster` that you stopped by hand", model)
-    if not notes:
+    if not fits:
         raise Unreadable("Your function fits no model. Fit a new one on the rows that it is given.")
-    settings = json.loads(booster.save_config())["learner"]
+    fit = fits[-1]
+    stopping = [] if fit.stopping_rows is None else fit.stopping_rows
     best = int(booster.attr("best_iteration") or 0)
     rows = xgb.DMatrix(fold.X_valid)
     return {
-        **{key: as_numbers(returned[key]) for key in ("fpr", "tpr", "thresholds")},
+        **{
+            key: as_numbers(returned[key], f"an array of numbers under `{key}`")
+            for key in ("fpr", "tpr", "thresholds")
+        },
         "auc": as_number(returned["auc"]),
-        "objective": settings["objective"]["name"],
-        "watched": [measure["name"] for measure in settings["metrics"]],
+        "objective": fit.settings["objective"]["name"],
+        "watched": fit.measure,
         "stopping_loss": booster.attr("best_score"),
-        "waited": notes["rounds"] - best - 1,
-        **notes,
+        "waited": fit.rounds - best - 1,
+        "rounds": fit.rounds,
+        "learnt": fit.labels,
+        "stops on learnt rows": bool({*map(bytes, stopping)} & {*map(bytes, fit.rows)}),
         "best_scores": booster.predict(rows, iteration_range=(0, best + 1), validate_features=False),
         "last_scores": booster.predict(rows, validate_features=False),
     }
@@ -98,16 +90,22 @@ def _judge_fitting(fit: Json, again: Json, flipped: Json) -> None:
         f"Your objective is `{fit['objective']}`, so the scores are not probabilities. Use the logistic one.",
     )
     require(fit["stopping_loss"], "Your model never stops early. Give it a patience and some stopping rows.")
-    require(fit["watched"][-1:] == ["logloss"], "Your model stops on another measure than the log loss.")
-    require(_same_model(fit, again), "Two calls give two different models. Seed your inner split.")
+    require(
+        fit["watched"] == "logloss",
+        f"Your model stops on `{fit['watched']}`, another measure than the log loss.",
+    )
+    require(
+        _same_model(fit, again),
+        "Two calls give two different models. Every random choice needs a fixed seed.",
+    )
     require(
         _same_model(fit, flipped),
         "Changing `y_valid` changes your model, so it stops on, or learns from, the rows that it scores. "
         "Take the stopping rows out of the training rows.",
     )
     require(
-        float(fit["stopping_loss"]) > MEMORISED_LOSS,
-        "Your model stops on rows that it also learns from, where the loss falls almost to 0. "
+        not fit["stops on learnt rows"],
+        "Your model stops on rows that it also learns from. "
         "Fit on the other training rows only. If you list several sets to watch, XGBoost stops on the last.",
     )
     require(

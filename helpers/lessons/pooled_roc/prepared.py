@@ -4,6 +4,7 @@ from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_curve
 from sklearn.model_selection import train_test_split
 from xgboost import XGBClassifier
 
@@ -27,6 +28,7 @@ class Study:
     def __init__(self, seed: int = SEED) -> None:
         self.seed = seed
         X, y = heart_patients()
+        self.patients = X.assign(disease=y)
         self.X_rest, self.X_test, self.y_rest, self.y_test = train_test_split(
             X, y, test_size=0.3, stratify=y, random_state=seed
         )
@@ -42,6 +44,15 @@ class Study:
     def result(self) -> Evaluation:
         """The 500 fits. The notebook assigns its own run; if that cell was skipped, they are made here."""
         return _all_fits(self.seed)
+
+    def first_split(self) -> list[pd.DataFrame | pd.Series]:
+        """``X`` and ``y`` of the first fold's training rows, then of its validation rows."""
+        return [part.iloc[rows] for rows in self.folds[0] for part in (self.X_rest, self.y_rest)]
+
+    def curves(self, n_repeats: int = 10) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The ``(fpr, tpr)`` of each fold's validation rows, in the first repeats."""
+        rows = self.result.predictions.query(f"subset == 'validation' and repeat <= {n_repeats}")
+        return [roc_curve(fold["truth"], fold["score"])[:2] for _, fold in rows.groupby(["repeat", "fold"])]
 
     def first_fold(self) -> list[tuple[pd.DataFrame, pd.Series]]:
         """``(X, y)`` of the first fold's fitting rows, stopping rows and validation rows."""

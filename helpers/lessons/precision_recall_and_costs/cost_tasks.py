@@ -9,7 +9,17 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.tree import DecisionTreeClassifier
 
-from helpers.checks import ROUNDING, Json, Unreadable, as_function, as_number, as_table, require, task
+from helpers.checks import (
+    ROUNDING,
+    Json,
+    Unreadable,
+    as_function,
+    as_number,
+    as_table,
+    require,
+    require_close,
+    task,
+)
 
 Binned = list[tuple[np.ndarray, np.ndarray, np.ndarray]]
 
@@ -35,10 +45,12 @@ def break_even(costs: np.ndarray, seen: Json) -> str:
         (1 / (1 + miss), "You assume that a false alarm always costs 1. Use `alarm_cost`."),
     ):
         require(not np.allclose(seen, slip), mistake)
-    require(
-        np.allclose(seen, alarm / (miss + alarm), atol=ROUNDING),
-        "At your threshold, accepting and refusing do not have the same expected cost.",
-    )
+    for p, (miss_cost, alarm_cost) in zip(seen, costs, strict=True):
+        require(
+            abs(p - alarm_cost / (miss_cost + alarm_cost)) <= ROUNDING,
+            f"For costs of {miss_cost} and {alarm_cost} you return {p:.3g}. There, accepting and refusing do not "
+            f"have the same expected cost: they cost {p * miss_cost:.3g} and {(1 - p) * alarm_cost:.3g}.",
+        )
     return "The threshold comes from the costs alone. It is one half only if both errors cost the same."
 
 
@@ -47,7 +59,10 @@ def _binned(rng: np.random.Generator) -> Binned:
     for edges in (np.linspace(0, 1, 6), np.array([0, 0.1, 0.3, 1])):
         # The middle of each bin is added, so that none is empty.
         score = rng.permutation(np.r_[rng.beta(1, 2, 200), (edges[:-1] + edges[1:]) / 2])
-        cases.append(((rng.random(len(score)) < np.sqrt(score)).astype(int), score, edges))
+        # The risk rises and then falls, so that sorting by it gives another order.
+        cases.append(
+            ((rng.random(len(score)) < np.where(score < 0.3, 0.3 + 2 * score, 0.1)).astype(int), score, edges)
+        )
     return cases
 
 
@@ -76,14 +91,23 @@ def reliability_table(cases: Binned, seen: Json) -> str:
             "`mean_score` holds the middle of each bin. The scores in a bin can crowd to one side.",
         )
         require(not np.allclose(mean_score, bins["truth"].mean()), "You have swapped the two columns.")
-        require(
-            np.allclose(mean_score, bins["score"].mean(), atol=ROUNDING),
-            "`mean_score` is not the mean score of each bin. Use the given `edges`, from low to high.",
+        if np.allclose(sorted(mean_score), bins["score"].mean(), atol=ROUNDING):
+            require(
+                mean_score == sorted(mean_score),
+                "Your bins are in another order. List them from low to high.",
+            )
+        require_close(
+            mean_score,
+            bins["score"].mean(),
+            f"With the edges {edges.round(2).tolist()}, your `mean_score`",
+            ROUNDING,
         )
         require(max(share_bad) <= 1, "`share_bad` exceeds 1. Give the share of bad loans, not their number.")
-        require(
-            np.allclose(share_bad, bins["truth"].mean(), atol=ROUNDING),
-            "`share_bad` is not the share of each bin's own loans whose truth is 1.",
+        require_close(
+            share_bad,
+            bins["truth"].mean(),
+            "Your `share_bad`, the share of a bin's loans whose truth is 1,",
+            ROUNDING,
         )
     return "For calibrated scores, the two columns agree, apart from chance."
 
@@ -95,7 +119,7 @@ def _tuners(answer: object, costs: np.ndarray) -> Json:
     decisions = np.array([truth, [0, 1, 0, 0, 0], [1, 1, 1, 0, 0]])
     reports = []
     for miss, alarm in costs.tolist():
-        tuner = as_function(answer)(LogisticRegression(C=miss), miss, alarm)
+        tuner = as_function(answer)(LogisticRegression(max_iter=100 + miss), miss, alarm)
         if not isinstance(tuner, TunedThresholdClassifierCV):
             raise Unreadable.instead_of("a `TunedThresholdClassifierCV`", tuner)
         if inspect.isfunction(tuner.scoring):
@@ -105,7 +129,7 @@ def _tuners(answer: object, costs: np.ndarray) -> Json:
             {
                 "values": [scorer(echo, refused[:, None], truth) for refused in decisions],
                 "cv": str(tuner.cv),
-                "strength": tuner.estimator.get_params().get("C"),
+                "iterations": tuner.estimator.get_params().get("max_iter"),
             }
         )
     # The tuner takes fewer kinds of scorer than `check_scoring`, and says so only in `fit`.
@@ -117,7 +141,7 @@ def _tuners(answer: object, costs: np.ndarray) -> Json:
 @task("Tune the threshold for cost", cases=_costs, probe=_tuners)
 def tune_for_cost(costs: np.ndarray, seen: Json) -> str:
     for (miss, alarm), tuner in zip(costs, seen, strict=True):
-        require(tuner["strength"] == miss, "Your tuner does not wrap the `model` that was passed in.")
+        require(tuner["iterations"] == 100 + miss, "Your tuner does not wrap the `model` that was passed in.")
         require(
             tuner["cv"] != "prefit",
             'With `cv="prefit"` the threshold is tuned on the rows that the model has already learnt.',

@@ -14,13 +14,23 @@ from helpers import Folds, evaluate, load_german_credit, make_folds
 MISS_COST = 5
 
 
+def _penalised(penalty: float) -> Pipeline:
+    # scikit-learn 1.10 renamed the setting for the penalty. Lighter rows do the same in every version.
+    weights = dict.fromkeys((0, 1), 1 / penalty)
+    return make_pipeline(StandardScaler(), LogisticRegression(class_weight=weights))
+
+
+def timid_model() -> Pipeline:
+    """The lesson's logistic regression with a penalty so strong that all scores lie near the prevalence."""
+    return _penalised(10_000)
+
+
 def loan_study(seed: int = 5) -> tuple[Pipeline, pd.DataFrame, pd.Series, Folds]:
     """A logistic regression, the features as numbers, the target (1 for a bad loan) and 2 x 5 folds."""
     loans = load_german_credit()
     X = pd.get_dummies(loans.drop(columns="credit_risk"), dtype=float)
     y = (loans["credit_risk"] == "bad").astype(int).rename("bad")
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.02))
-    return model, X, y, make_folds(X, n_splits=5, n_repeats=2, stratify=y, random_state=seed)
+    return _penalised(50), X, y, make_folds(X, n_splits=5, n_repeats=2, stratify=y, random_state=seed)
 
 
 def with_more_good_loans(predictions: pd.DataFrame, times: int) -> pd.DataFrame:

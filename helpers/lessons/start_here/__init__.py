@@ -41,4 +41,11 @@ def share_correct(pairs: Pairs, seen: Json) -> str:
     return "You have written accuracy, the first measure of the course."
 
 
-LESSON = Lesson("00_start_here", "Start here", (share_correct,))
+LESSON = Lesson(
+    "00_start_here",
+    "Start here",
+    (share_correct,),
+    demos={
+        "share_correct": "share_correct(truth, prediction)",
+    },
+)

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import StratifiedKFold
 
+from helpers import make_folds
 from helpers.checks import (
     ROUNDING,
     Json,
     NotYet,
-    Unreadable,
+    as_dict,
     as_function,
     as_labels,
     as_numbers,
@@ -17,10 +19,11 @@ from helpers.checks import (
     require,
     task,
 )
-from helpers.lessons.splits import as_fresh_splits, count_per_fold, fold_of_each_row
+from helpers.lessons.splits import as_fresh_splits, count_per_fold, fold_of_each_row, require_seed
 from helpers.lessons.stratified_resampling.prepared import loans
 
 TARGET = "credit_risk"
+SEED = 7832
 ROLES = ("features", "target", "stratum")
 
 Joins = list[tuple[pd.DataFrame, pd.DataFrame]]
@@ -28,19 +31,20 @@ Strata = list[tuple[pd.DataFrame, str]]
 
 
 def _roles(answer: object, _: None) -> Json:
-    if not isinstance(answer, Mapping):
-        raise Unreadable.instead_of("a dict of roles", answer)
     return {
         role: [names] if isinstance(names, str) else as_labels(names, f"column names under `{role}`")
-        for role, names in answer.items()
+        for role, names in as_dict(answer, ROLES).items()
     }
 
 
-@task("Give the columns their roles", probe=_roles)
+def _given() -> dict[str, object]:
+    return {"credit": loans(), "is_bad": loans()[TARGET] == "bad"}
+
+
+@task("Give the columns their roles", probe=_roles, given=_given)
 def credit_roles(_: None, seen: Json) -> str:
     columns = list(loans().columns)
     for role in ROLES:
-        require(role in seen, f'Your dict has no key `"{role}"`.')
         for name in seen[role]:
             require(name in columns, f'`{name}`, under `"{role}"`, is not the name of a column.')
     require(seen["target"] == [TARGET], "The target is the one column that says how the loan ended.")
@@ -55,7 +59,7 @@ def credit_roles(_: None, seen: Json) -> str:
     return "The target has two roles: the model predicts it, and the folds are balanced on it."
 
 
-@task("Make three stratified folds", probe=lambda answer, _: as_splits(answer))
+@task("Make three stratified folds", probe=lambda answer, _: as_splits(answer), given=_given)
 def stratified_folds(_: None, seen: Json) -> str:
     is_bad = (loans()[TARGET] == "bad").to_numpy()
     fold = fold_of_each_row(seen, len(is_bad), 3)
@@ -69,6 +73,12 @@ def stratified_folds(_: None, seen: Json) -> str:
         np.count_nonzero(np.diff(fold[is_bad])) > 2,
         "Your folds take the bad loans in the order of the table. Shuffle the rows, with a seed.",
     )
+    seeded = [
+        make_folds(is_bad, n_splits=3, stratify=labels, random_state=SEED)
+        for labels in (is_bad, ~is_bad, loans()[TARGET])
+    ]
+    splitter = StratifiedKFold(3, shuffle=True, random_state=SEED)
+    require_seed(seen, [*seeded, splitter.split(is_bad, is_bad)], SEED, "StratifiedKFold")
     return "These folds are fixed: every model that you give them to is scored on the same rows."
 
 
@@ -125,8 +135,8 @@ def bad_share_per_fold(cases: Joins, seen: Json) -> str:
             "These are the right shares in another order. Start with fold 1.",
         )
         raise NotYet(
-            f"You return {np.round(got, 2).tolist()}, which are not the shares of the given folds. "
-            "Work from `loans` and `assignment`: `credit` and `is_bad` describe other loans."
+            f"You return {np.round(got, 2).tolist()}, but the shares of the given folds are "
+            f"{np.round(n_bad / sizes, 2).tolist()}. The check's `loans` are other loans than `credit`."
         )
     return "Folds are data. You can join, count and plot them like any other table."
 

@@ -1,7 +1,5 @@
 """Checks of lesson 1, tasks 5 and 6: what shuffling does to a rare class."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -9,7 +7,17 @@ from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
-from helpers.checks import Json, Unreadable, as_function, as_number, as_numbers, require, task
+from helpers.checks import (
+    Json,
+    Unreadable,
+    as_dict,
+    as_function,
+    as_number,
+    as_numbers,
+    refuse_known_mistakes,
+    require,
+    task,
+)
 from helpers.lessons.stratified_resampling.prepared import SCHEMES, chance_of_empty_fold
 
 N_SHUFFLES = 250
@@ -32,32 +40,27 @@ def _failure_shares(answer: object, cases: Targets) -> Json:
     return [as_number(as_function(answer)(y, n_splits, N_SHUFFLES)) for y, n_splits in cases]
 
 
-@task("Count the shuffles that fail", cases=_rare_targets, probe=_failure_shares)
+@task(
+    "Count the shuffles that fail",
+    cases=_rare_targets,
+    probe=_failure_shares,
+    by_hand=("chance_of_empty_fold",),
+)
 def share_of_failed_shuffles(cases: Targets, seen: Json) -> str:
     chances = np.array([chance_of_empty_fold(len(y), int(y.sum()), k) for y, k in cases])
     empty_folds = [(1 - 1 / k) ** y.sum() for y, k in cases]
-    require(
-        not 1 < max(seen) < 2,
-        "Your share is above 1. A shuffle fails only once, however many of its folds have no positive row.",
-    )
-    require(max(seen) <= 1, "You return a count or a percentage. A share lies between 0 and 1.")
-    require(
-        not set(seen) <= {0, 1},
-        "All your shuffles end the same way. Each needs a seed of its own, and none may be stratified.",
-    )
-    require(
-        not np.allclose(seen, 1 - chances, atol=TOLERANCE),
-        "This is the share of shuffles that go well, with a positive row in every fold.",
-    )
-    require(
-        not np.allclose(seen, empty_folds, atol=TOLERANCE),
-        "This is the share of single folds with no positive row. A shuffle fails if any of its folds does.",
-    )
+    require(max(seen) <= 1, f"You return {max(seen):g}, which is above 1. A share lies between 0 and 1.")
+    mistakes = {
+        "This is the share of shuffles that go well, with a positive row in every fold.": 1 - chances,
+        "This is the share of single folds with no positive row. A shuffle fails if any of its folds does.": empty_folds,
+    }
+    refuse_known_mistakes(seen, mistakes, TOLERANCE / 2)
     for (y, n_splits), got, chance in zip(cases, seen, chances, strict=True):
         require(
             abs(got - chance) <= TOLERANCE,
-            f"For {y.sum()} positive rows among {len(y)} and {n_splits} folds you return {got:.2f}, which "
-            "is too far off to be chance. Use all three arguments, and look at the validation rows.",
+            f"For {y.sum()} positive rows among {len(y)} and {n_splits} folds, you find that "
+            f"{got * N_SHUFFLES:.0f} of {N_SHUFFLES} shuffles fail. About {chance * N_SHUFFLES:.0f} do. "
+            "To see what your loop sees, call it on `small_y` and print each fold's number of positive rows.",
         )
     return "The same few lines tell you whether a plain shuffle is safe for a table of your own."
 
@@ -76,9 +79,9 @@ def _studies(rng: np.random.Generator) -> Studies:
 
 def _aucs(answer: object, cases: Studies) -> Json:
     results = [as_function(answer)(*case) for case in cases]
-    for result in results:
-        if not isinstance(result, Mapping | pd.DataFrame) or not all(scheme in result for scheme in SCHEMES):
-            raise Unreadable.instead_of('a dict with the keys `"shuffled"` and `"stratified"`', result)
+    results = [
+        as_dict(dict(each) if isinstance(each, pd.DataFrame) else each, list(SCHEMES)) for each in results
+    ]
     return [{scheme: _fold_values(result[scheme]) for scheme in SCHEMES} for result in results]
 
 
@@ -89,7 +92,7 @@ def _fold_values(values: object) -> list[float]:
     return as_numbers(column, "one AUC a fold")
 
 
-@task("Evaluate a model both ways", cases=_studies, probe=_aucs)
+@task("Evaluate a model both ways", cases=_studies, probe=_aucs, by_hand=("score_each_fold",))
 def aucs_both_ways(cases: Studies, seen: Json) -> str:
     rare, noise, blind = seen
     require(

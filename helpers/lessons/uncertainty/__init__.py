@@ -29,4 +29,11 @@ LESSON = Lesson(
     "Uncertainty",
     (out_of_bag_split, bias_and_error, measured_coverage, corrected_interval, clear_winner),
     (Question("8A", "More repeats or more rows?", 2), Question("8B", "Report the comparison", 3)),
+    demos={
+        "out_of_bag_split": "out_of_bag_split(10, np.random.default_rng(0))",
+        "bias_and_error": "bias_and_error(holdouts.fold_values[:, 0], holdouts.true_values)",
+        "measured_coverage": "measured_coverage(textbook_interval, *simulate(splits[:50]))",
+        "corrected_interval": "corrected_interval(accuracies.to_numpy(), 5)",
+        "clear_winner": "clear_winner(*(each.scores('auc')['auc'].to_numpy() for each in results.values()), 5)",
+    },
 )

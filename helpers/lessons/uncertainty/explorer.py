@@ -5,7 +5,7 @@ from functools import cache
 import ipywidgets as widgets
 import numpy as np
 
-from helpers.folds import make_folds
+from helpers import make_folds
 from helpers.lessons.explorer import Explorer, View
 from helpers.lessons.uncertainty.intervals import INTERVALS
 from helpers.lessons.uncertainty.prepared import N_SPLITS, Studies, draw_study, simulate
@@ -34,7 +34,7 @@ def _draw(interval: str, n_repeats: int, n_rows: int) -> View:
         "Accuracy",
         xaxis={"range": [0, N_STUDIES + 1]},
         yaxis={"range": [0.48, 1.02]},
-        height=480,
+        height=420,
         legend={"orientation": "h", "y": -0.18},
     )
     for name, shown, colour, symbol, size in (

@@ -1,0 +1,98 @@
+"""Describe an error in an answer: what was raised, in which of the student's lines, and on which inputs."""
+
+import inspect
+import linecache
+import re
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from textwrap import shorten
+from types import FrameType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+LONGEST_ERROR = 300
+LONGEST_VALUE = 90
+# XGBoost puts the time and a C++ file before its message, and a C++ stack after it.
+NATIVE_NOISE = re.compile(r"\[\d\d:\d\d:\d\d\] \S+:\d+: |\s*Stack trace:.*", re.DOTALL)
+QUOTED_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*")
+
+
+def call_answer(answer: Callable[..., Any], *inputs: Any) -> Any:
+    """Call an answer. After an error, `describe_error` finds the inputs in this function's frame."""
+    return answer(*inputs)
+
+
+def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> str:
+    """A few lines that help to find the cause. ``namespace`` holds the variables of the student's cells."""
+    errors = list(_chain(error))
+    frames = [entry for each in errors for entry in traceback.walk_tb(each.__traceback__)]
+    lines = [_headline(errors[-1])]
+    if own := [(frame, number) for frame, number in frames if frame.f_globals is namespace]:
+        lines += _place(*own[-1], namespace)
+    if calls := [frame.f_locals for frame, _ in frames if frame.f_code is call_answer.__code__]:
+        lines += ["The inputs were:", *_inputs(calls[0]["answer"], calls[0]["inputs"])]
+    return "\n".join(lines)
+
+
+def _chain(error: BaseException) -> Iterator[BaseException]:
+    """The error, and then the one behind it if it is only a warning that scikit-learn issued in its place."""
+    yield error
+    if isinstance(error, Warning) and error.__context__ is not None:
+        yield error.__context__
+
+
+def _headline(error: BaseException) -> str:
+    text = NATIVE_NOISE.sub("", str(error))
+    if QUOTED_TRACEBACK.search(text):
+        # When every fit fails, scikit-learn quotes a whole traceback, which ends with the cause.
+        text = f"Every fit failed. {QUOTED_TRACEBACK.split(text)[-1]}"
+    return shorten(f"{type(error).__name__}: {text}", LONGEST_ERROR)
+
+
+def _place(frame: FrameType, number: int, namespace: Mapping[str, Any]) -> list[str]:
+    code = frame.f_code
+    name = code.co_qualname.partition(".")[0]
+    source = linecache.getline(code.co_filename, number).strip().replace("`", "'")
+    lines = [f"It happened in `{name}`, in line {number} of its cell" + (f": `{source}`" if source else ".")]
+    current = getattr(namespace.get(name), "__code__", code)
+    if name == code.co_qualname and current is not code:
+        lines.append(out_of_date(name))
+    return lines
+
+
+def out_of_date(name: str) -> str:
+    """What to tell a student whose answer still holds a function that they have defined again since."""
+    return (
+        f"This is an older version of `{name}`, which a later answer still holds. "
+        f"Run every cell that uses `{name}` again, from top to bottom."
+    )
+
+
+def _inputs(answer: Callable[..., Any], inputs: tuple[Any, ...]) -> list[str]:
+    try:
+        names = list(inspect.signature(answer).parameters)
+    except (TypeError, ValueError):
+        names = []
+    labels = [f"`{name}`" for name in names] + [f"input {at + 1}" for at in range(len(names), len(inputs))]
+    return [f"{label}: {_summary(value)}" for label, value in zip(labels, inputs, strict=False)]
+
+
+def _summary(value: object) -> str:
+    if isinstance(value, pd.DataFrame):
+        return f"a DataFrame of {len(value)} rows, with the columns {_short(list(value.columns))}"
+    if isinstance(value, pd.Series):
+        return (
+            f"a Series of {len(value)} values, {_short(value.tolist())}, indexed {_short(list(value.index))}"
+        )
+    if isinstance(value, np.ndarray):
+        start = value[:30].round(3) if value.dtype.kind == "f" else value[:30]
+        return f"an array of shape {value.shape}, {_short(start.tolist())}"
+    if isinstance(value, list) and value and isinstance(value[0], tuple):
+        return f"a list of {len(value)} pairs of arrays"
+    return "a function" if inspect.isfunction(value) else _short(value)
+
+
+def _short(value: object) -> str:
+    return f"`{shorten(repr(value), LONGEST_VALUE, placeholder=' ...')}`"

@@ -1,0 +1,78 @@
+"""Let the lesson's own cells run on the lesson's own variables, whatever a student has assigned since.
+
+For the length of a given cell, the variables that the student has changed are swapped for the lesson's.
+Afterwards the student has theirs back. A cell that the student has edited is theirs, and is left alone.
+"""
+
+import dis
+import symtable
+from collections.abc import Iterable
+from typing import Any
+
+from helpers.checks.feedback import notify, quoted
+from helpers.checks.variables import is_same, snapshot
+from helpers.handout.cells import CHECK_CALL, Cell, tags, without_guess
+
+
+class GivenCells:
+    """Listens to IPython's events ``pre_run_cell`` and ``post_run_cell``."""
+
+    def __init__(self, cells: Iterable[Cell], namespace: dict[str, Any]) -> None:
+        self.namespace = namespace
+        self.values: dict[str, Any] = {}
+        self._sources: set[str] = set()
+        self._students_own: dict[str, Any] = {}
+        self._running: str | None = None
+        for cell in cells:
+            if "setup" in tags(cell):
+                self._running = cell["source"]
+                self._remember()
+            elif cell["cell_type"] == "code" and "answer" not in tags(cell):
+                self._sources.add(cell["source"])
+
+    def before(self, event: Any) -> None:
+        """Put the lesson's variables in place, if a given cell is about to run."""
+        source = without_guess(event.raw_cell.strip())
+        self._running = source if source in self._sources else None
+        if self._running is None:
+            return
+        reads = read_names(source)
+        # A check tries the student's code, which has to see the student's variables.
+        needed = reads if CHECK_CALL.fullmatch(source) or source == "progress()" else self.values
+        for name in self.values.keys() & needed:
+            if name not in self.namespace:
+                self.namespace[name] = snapshot(self.values[name])
+            elif not is_same(self.namespace[name], self.values[name]):
+                self._students_own[name] = self.namespace[name]
+                self.namespace[name] = snapshot(self.values[name])
+        if swapped := sorted(reads & self._students_own.keys()):
+            notify(
+                f"You have changed {quoted(swapped)}. This cell uses the lesson's own, and then gives you "
+                "yours back. To try it with yours, edit the cell: any change will do."
+            )
+
+    def after(self, _: Any) -> None:
+        """Note what a given cell has made, and give the student's variables back."""
+        made = self._remember()
+        self.namespace.update({name: own for name, own in self._students_own.items() if name not in made})
+        self._students_own, self._running = {}, None
+
+    def _remember(self) -> set[str]:
+        made = (made_names(self._running or "") - {"student"}) & self.namespace.keys()
+        self.values.update({name: snapshot(self.namespace[name]) for name in made})
+        return made
+
+
+def made_names(source: str) -> set[str]:
+    """The notebook variables that a cell assigns, defines or imports."""
+    steps = dis.get_instructions(compile(source, "cell", "exec"))
+    return {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}
+
+
+def read_names(source: str) -> set[str]:
+    """The notebook variables that a cell reads without making them itself."""
+    tables, names = [symtable.symtable(source, "cell", "exec")], set()
+    for table in tables:
+        tables.extend(table.get_children())
+        names |= {symbol.get_name() for symbol in table.get_symbols() if symbol.is_global()}
+    return names - made_names(source)

@@ -1,0 +1,34 @@
+"""What opening a lesson changes in the notebook's kernel."""
+
+import json
+import sys
+from typing import Any
+
+from IPython.display import display
+
+from helpers.checks.given_cells import GivenCells
+
+EVENTS = {"pre_run_cell": "before", "post_run_cell": "after"}
+_listeners: list[GivenCells] = []
+
+
+def watch_cells(shell: Any, given: GivenCells) -> None:
+    """Tell ``given`` about every cell that runs, in place of any earlier listener."""
+    for event, method in EVENTS.items():
+        for earlier in _listeners:
+            shell.events.unregister(event, getattr(earlier, method))
+        shell.events.register(event, getattr(given, method))
+    _listeners[:] = [given]
+
+
+def show_figures_directly(shell: Any) -> None:
+    """Send JupyterLab the same data as Plotly does, which first takes over a second to import nbformat."""
+    # Colab draws figures only through a renderer of its own.
+    if "google.colab" not in sys.modules:
+        formatter = shell.display_formatter.ipython_display_formatter
+        formatter.for_type_by_name("plotly.graph_objs._figure", "Figure", _show)
+
+
+def _show(figure: Any) -> None:
+    bundle = {"application/vnd.plotly.v1+json": json.loads(figure.to_json()), "text/plain": "(A figure.)"}
+    display(bundle, raw=True)
