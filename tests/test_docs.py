@@ -14,6 +14,7 @@ from tests.checkout import ROOT, copy_checkout, project_files, shell
 from tests.lessons.course import LESSONS, exercise
 
 PAGES = [name for name in project_files() if name.suffix == ".md"]
+MANUAL = [page for page in PAGES if page.parts[0] != "notebooks"]  # The others are built copies.
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"(?:\]\(|src=\")(?!https?:)([^)\s\"]+)")
 STARTS_A_SERVER = re.compile(r"(make lab|foldwise (lab|mark))\b.*\n\Z")
@@ -44,13 +45,15 @@ def test_links_resolve(page):
 
 
 @pytest.mark.parametrize("lesson", LESSONS)
-def test_lessons_link_only_to_notebooks_that_students_have(lesson):
+def test_lessons_link_only_to_files_that_students_have(lesson):
     prose = "\n".join(cell.source for cell in exercise(lesson).cells if cell.cell_type == "markdown")
     linked = {link.partition("#")[0] for link in LINK.findall(FENCE.sub("", prose))}
-    assert linked <= {f"{name}.ipynb" for name in LESSONS}
+    handed_out = {path.name for path in (ROOT / "notebooks").iterdir()}
+    assert {link for link in linked if not link.startswith("attachment:")} <= handed_out
+    assert {"glossary.md", "cheat-sheet.md"} <= linked
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=str)
+@pytest.mark.parametrize("page", [page for page in MANUAL if blocks(page, "python")], ids=str)
 def test_python_blocks_run(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
     result = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
@@ -58,7 +61,7 @@ def test_python_blocks_run(page, tmp_path):
 
 
 @pytest.mark.install
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=str)
+@pytest.mark.parametrize("page", [page for page in MANUAL if blocks(page, "sh")], ids=str)
 def test_shell_blocks_run_in_a_fresh_checkout(page, tmp_path, monkeypatch):
     checkout = copy_checkout(tmp_path / "foldwise")
     monkeypatch.setenv("MAMBA_ROOT_PREFIX", str(tmp_path / "conda"))

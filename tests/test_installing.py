@@ -36,7 +36,9 @@ def test_installed_course_hands_out_runs_checks_and_grades(source, tmp_path):
     assert not [name for name in ("pytest", "ruff", "playwright", "nbgrader", "nvidia") if name in installed]
 
     run("foldwise init work")
-    assert sorted(path.stem for path in (home / "work").iterdir()) == LESSONS
+    assert sorted(path.stem for path in (home / "work").glob("*.ipynb")) == LESSONS
+    assert (home / "work" / "glossary.md").exists()
+    assert (home / "env" / "etc" / "jupyter" / "jupyter_server_config.d" / "foldwise.json").exists()
 
     shutil.copy(ROOT / "solutions" / "04_pooled_roc.ipynb", home)
     (home / "run.py").write_text(RUN_LESSON)

@@ -5,6 +5,7 @@ import linecache
 import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from textwrap import shorten
 from types import FrameType
 from typing import Any
@@ -16,6 +17,7 @@ LONGEST_ERROR = 300
 LONGEST_VALUE = 90
 # XGBoost puts the time and a C++ file before its message, and a C++ stack after it.
 NATIVE_NOISE = re.compile(r"\[\d\d:\d\d:\d\d\] \S+:\d+: |\s*Stack trace:.*", re.DOTALL)
+QUOTED_PLACE = re.compile(r'File "(.+)", line (\d+)')
 QUOTED_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*")
 
 
@@ -29,8 +31,15 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> str:
     errors = list(_chain(error))
     frames = [entry for each in errors for entry in traceback.walk_tb(each.__traceback__)]
     lines = [_headline(errors[-1])]
-    if own := [(frame, number) for frame, number in frames if frame.f_globals is namespace]:
-        lines += _place(*own[-1], namespace)
+    own = [(frame.f_code.co_filename, number) for frame, number in frames if frame.f_globals is namespace]
+    # Only IPython keeps the lines of a file that does not exist, and it does so for cells.
+    quoted = QUOTED_PLACE.findall(str(errors[-1]))
+    own += [
+        (file, int(number)) for file, number in quoted if file in linecache.cache and not Path(file).exists()
+    ]
+    if own:
+        lines.append(_place(*own[-1]))
+    lines += {out_of_date(frame.f_code.co_name) for frame, _ in frames if _is_out_of_date(frame, namespace)}
     if calls := [frame.f_locals for frame, _ in frames if frame.f_code is call_answer.__code__]:
         lines += ["The inputs were:", *_inputs(calls[0]["answer"], calls[0]["inputs"])]
     return "\n".join(lines)
@@ -45,21 +54,19 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
 
 def _headline(error: BaseException) -> str:
     text = NATIVE_NOISE.sub("", str(error))
-    if QUOTED_TRACEBACK.search(text):
-        # When every fit fails, scikit-learn quotes a whole traceback, which ends with the cause.
-        text = f"Every fit failed. {QUOTED_TRACEBACK.split(text)[-1]}"
-    return shorten(f"{type(error).__name__}: {text}", LONGEST_ERROR)
+    # When a fit or a scorer fails, scikit-learn may quote a whole traceback, which ends with the cause.
+    return shorten(QUOTED_TRACEBACK.split(f"{type(error).__name__}: {text}")[-1], LONGEST_ERROR)
 
 
-def _place(frame: FrameType, number: int, namespace: Mapping[str, Any]) -> list[str]:
+def _place(file: str, number: int) -> str:
+    source = linecache.getline(file, number).strip().replace("`", "'")
+    return f"It happened in line {number} of your cell" + (f": `{source}`" if source else ".")
+
+
+def _is_out_of_date(frame: FrameType, namespace: Mapping[str, Any]) -> bool:
     code = frame.f_code
-    name = code.co_qualname.partition(".")[0]
-    source = linecache.getline(code.co_filename, number).strip().replace("`", "'")
-    lines = [f"It happened in `{name}`, in line {number} of its cell" + (f": `{source}`" if source else ".")]
-    current = getattr(namespace.get(name), "__code__", code)
-    if name == code.co_qualname and current is not code:
-        lines.append(out_of_date(name))
-    return lines
+    current = getattr(namespace.get(code.co_qualname), "__code__", code)
+    return frame.f_globals is namespace and current is not code
 
 
 def out_of_date(name: str) -> str:

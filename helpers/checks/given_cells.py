@@ -1,12 +1,14 @@
 """Let the lesson's own cells run on the lesson's own variables, whatever a student has assigned since.
 
 For the length of a given cell, the variables that the student has changed are swapped for the lesson's.
-Afterwards the student has theirs back. A cell that the student has edited is theirs, and is left alone.
+Afterwards the student has theirs back. A given cell that the student has edited runs on their variables,
+and what it makes counts as the lesson's from then on: such an edit is an experiment, not a slip.
 """
 
 import dis
 import symtable
 from collections.abc import Iterable
+from types import FunctionType
 from typing import Any
 
 from helpers.checks.feedback import notify, quoted
@@ -20,7 +22,7 @@ class GivenCells:
     def __init__(self, cells: Iterable[Cell], namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.values: dict[str, Any] = {}
-        self._sources: set[str] = set()
+        self._sources: dict[str, str] = {}
         self._students_own: dict[str, Any] = {}
         self._running: str | None = None
         for cell in cells:
@@ -28,14 +30,15 @@ class GivenCells:
                 self._running = cell["source"]
                 self._remember()
             elif cell["cell_type"] == "code" and "answer" not in tags(cell):
-                self._sources.add(cell["source"])
+                self._sources[cell["id"]] = cell["source"]
 
     def before(self, event: Any) -> None:
         """Put the lesson's variables in place, if a given cell is about to run."""
         source = without_guess(event.raw_cell.strip())
-        self._running = source if source in self._sources else None
-        if self._running is None:
+        if source not in self._sources.values():
+            self._running = self._sources.get(event.cell_id)
             return
+        self._running = source
         reads = read_names(source)
         # A check tries the student's code, which has to see the student's variables.
         needed = reads if CHECK_CALL.fullmatch(source) or source == "progress()" else self.values
@@ -45,7 +48,7 @@ class GivenCells:
             elif not is_same(self.namespace[name], self.values[name]):
                 self._students_own[name] = self.namespace[name]
                 self.namespace[name] = snapshot(self.values[name])
-        if swapped := sorted(reads & self._students_own.keys()):
+        if swapped := sorted(self._with_their_needs(reads) & self._students_own.keys()):
             notify(
                 f"You have changed {quoted(swapped)}. This cell uses the lesson's own, and then gives you "
                 "yours back. To try it with yours, edit the cell: any change will do."
@@ -56,6 +59,13 @@ class GivenCells:
         made = self._remember()
         self.namespace.update({name: own for name, own in self._students_own.items() if name not in made})
         self._students_own, self._running = {}, None
+
+    def _with_their_needs(self, names: set[str]) -> set[str]:
+        """The names, and those that the given functions among them use."""
+        functions = [value for name in names if isinstance(value := self.values.get(name), FunctionType)]
+        own = [function for function in functions if function.__globals__ is self.namespace]
+        needs = {name for function in own for name in function.__code__.co_names} - names
+        return self._with_their_needs(names | needs) if needs else names
 
     def _remember(self) -> set[str]:
         made = (made_names(self._running or "") - {"student"}) & self.namespace.keys()

@@ -85,8 +85,8 @@ class Lab:
     outside_requests: list = field(default_factory=list)
 
     @classmethod
-    def open(cls, browser, address, height=1000):
-        lab = cls(browser.new_page(viewport={"width": 1300, "height": height}))
+    def open(cls, browser, address, height=1000, width=1300):
+        lab = cls(browser.new_page(viewport={"width": width, "height": height}))
         lab.page.set_default_timeout(PATIENCE_MS)
         lab.page.route(lambda url: urlsplit(url).hostname != "localhost", lab._block)
         lab.page.goto(address)

@@ -1,10 +1,22 @@
 import json
+import re
 import sys
 
 import numpy as np
 import pytest
 
-from helpers.checks import Outcome, as_function, as_number, assess, decide, observe, require, task
+from helpers.checks import (
+    NotYet,
+    Outcome,
+    as_function,
+    as_number,
+    assess,
+    decide,
+    observe,
+    require,
+    require_close,
+    task,
+)
 
 
 def totals(answer, values):
@@ -78,3 +90,26 @@ def test_observation_is_json_that_holds_for_its_own_seed_only():
 )
 def test_forged_observation_earns_nothing(forged):
     assert decide(total, forged, seed=3).points == 0
+
+
+def test_error_names_the_inputs_that_caused_it():
+    message = verdict("def total(numbers):\n return numbers[99]").message
+    assert "line 2 of your cell" in message
+    assert "`numbers`: an array of shape (9,), `[" in message
+
+
+def test_native_stack_of_xgboost_is_left_out():
+    message = verdict(
+        "import xgboost\ntotal = lambda v: xgboost.train({'eta': -1}, xgboost.DMatrix([v], [1]))"
+    ).message
+    assert "XGBoostError" in message
+    assert "Stack trace" not in message and ".cc:" not in message and "[bt]" not in message
+
+
+@pytest.mark.parametrize(
+    ("got", "words"),
+    [([1, 2.0001], "is 2.0001 at position 1, and should be 2."), ([1], "has the shape (1,)")],
+)
+def test_near_miss_shows_enough_digits_to_see_the_difference(got, words):
+    with pytest.raises(NotYet, match=re.escape(words)):
+        require_close(got, [1, 2], "It")

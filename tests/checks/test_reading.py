@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import KFold
 
-from helpers.checks import Unreadable, as_labels, as_number, as_numbers, as_splits, as_table
+from helpers.checks import Unreadable, as_dict, as_labels, as_number, as_numbers, as_splits, as_table
 
 
 @pytest.mark.parametrize(
@@ -43,3 +43,21 @@ def test_generator_of_splits_is_not_used_up():
 def test_splitter_is_told_from_its_folds():
     with pytest.raises(Unreadable, match="splitter"):
         as_splits(KFold(2))
+
+
+@pytest.mark.parametrize(
+    ("read", "words"),
+    [
+        (lambda: as_dict({"auc": 1, "tresholds": 2, "model": 3}, ["thresholds"]), "It has `tresholds`."),
+        (lambda: as_numbers([1, "2"]), "item 1 is `'2'`"),
+        (
+            lambda: as_splits([([0], [1]), ([0], [1], [2])]),
+            "split 2, but got a value of type `tuple` with 3 items",
+        ),
+        (lambda: as_splits([([0.5], [1])]), "not whole"),
+    ],
+)
+def test_right_container_with_wrong_content_is_told_what_is_wrong_in_it(read, words):
+    with pytest.raises(Unreadable) as refusal:
+        read()
+    assert words in str(refusal.value)

@@ -52,7 +52,10 @@ def _changes(node, variables):
     match node:
         case ast.Name(name, ast.Load()) if name in variables:
             at = variables.index(name)
-            yield from ({"id": other} for other in sorted({variables[at - 1], variables[(at + 1) % len(variables)]} - {name}))
+            yield from (
+                {"id": other}
+                for other in sorted({variables[at - 1], variables[(at + 1) % len(variables)]} - {name})
+            )
         case ast.Name(name) if name in LOOKALIKES:
             yield {"id": LOOKALIKES[name]}
         case ast.Attribute(attr=name) if name in LOOKALIKES:
@@ -85,7 +88,10 @@ def _changes(node, variables):
                 yield {"body": [*start, loop]}
 
 
-given = cache(notebook_names)
+@cache
+def given(lesson):
+    with silenced():
+        return notebook_names(lesson)
 
 
 def tried(lesson, task_id, code):
@@ -109,7 +115,9 @@ def result_on_lesson_data(lesson, task_id, namespace):
     if isinstance(result, go.Figure):
         return result.to_json()
     if hasattr(result, "split"):
-        return str([np.asarray(test).tolist() for _, test in result] if not isinstance(result, str) else result)
+        return str(
+            [np.asarray(test).tolist() for _, test in result] if not isinstance(result, str) else result
+        )
     return str(result if hasattr(result, "minimize") else plain(result))
 
 

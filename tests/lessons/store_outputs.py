@@ -26,9 +26,7 @@ def store_outputs(path):
     notebook = nbformat.read(path, as_version=4)
     for cell in notebook.cells:
         for name in re.findall(r"\(attachment:(\w+)\.png\)", cell.source):
-            cell.attachments = {
-                f"{name}.png": {"image/png": PICTURES[name]().png()}
-            }
+            cell.attachments = {f"{name}.png": {"image/png": PICTURES[name]().png()}}
     nbformat.write(notebook, path)
     # A running lesson reads its guesses and its given cells from the exercise.
     build_exercises(ROOT, write=True)

@@ -79,16 +79,27 @@ def test_a_report_made_of_the_repaired_steps_passes():
     assert verdict("refereed_report", report).outcome is Outcome.CORRECT
 
 
-@pytest.mark.parametrize("fault", [step for step in STEPS if step != "scores"])
-def test_a_report_with_one_large_fault_left_in_is_told_so(fault):
-    # The lesson's clinic is judged first, so the other clinics need not be analysed.
-    message = verdict("refereed_report", lambda visits: analysis(fault)).message
-    assert ("too narrow" if fault == "interval" else "higher than a sound analysis") in message
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("target", "not 1 for `relapse`"),
+        ("features", "`steroid_courses`"),
+        ("folds", "someone it knows"),
+        ("screen", "the same ten features"),
+        ("scores", "fitted on or stopped on"),
+        ("interval", "too narrow"),
+    ],
+)
+def test_a_report_with_one_fault_left_in_is_told_which(fault, words):
+    report = partial(names()["analyse"], **repaired_steps(fault))
+    assert words in verdict("refereed_report", report).message
 
 
-def test_a_report_that_differs_between_clinics_must_also_be_right_in_them():
-    reports = iter([analysis(), (0.2, 0.1, 0.3), (0.4, 0.3, 0.5)])
-    assert "a sound analysis finds about" in verdict("refereed_report", lambda visits: next(reports)).message
+def test_a_report_on_another_table_than_its_argument_is_told_so():
+    def report(_):
+        return names()["analyse"](names()["visits"], **repaired_steps())
+
+    assert "The table that was passed in has" in verdict("refereed_report", report).message
 
 
 def test_the_draft_is_not_marked_and_no_prompt_names_a_fault():
@@ -105,9 +116,9 @@ def template():
     return namespace
 
 
-def test_the_template_prints_no_negative_zero(capsys):
-    template()["show"]("difference", -0.001, -0.02, -0.0)
-    assert capsys.readouterr().out == "difference: 0.00, 95% interval -0.02 to 0.00\n"
+def test_the_template_keeps_the_sign_of_a_limit_just_below_zero(capsys):
+    template()["show"]("difference", 0.01, -0.005, 0.03)
+    assert capsys.readouterr().out == "difference: 0.010, 95% interval -0.005 to 0.030\n"
 
 
 def customers(signal):
@@ -131,10 +142,14 @@ def customers(signal):
 
 def printed_figures(table, capsys, **changes):
     settings = {"target": "status", "positive": "left", "group": "customer id", "leave_out": ["exit survey"]}
-    template()["report_on"](table, **{"measure": "average_precision", **settings, **changes})
+    names, figures = template(), []
+    names["display"] = figures.append
+    results = names["report_on"](table, **{"measure": "average_precision", **settings, **changes})
+    assert list(results) == ["logistic regression", "XGBoost"]
+    assert sum(trace.name.startswith(tuple(results)) for trace in figures[0].data) == 2
     lines = capsys.readouterr().out.splitlines()
     assert lines[-1].startswith("logistic regression minus XGBoost")
-    *figures, difference = [[float(number) for number in re.findall(r"-?\d\.\d\d", line)] for line in lines]
+    *figures, difference = [[float(number) for number in re.findall(r"-?\d\.\d+", line)] for line in lines]
     assert difference[0] == pytest.approx(figures[-2][0] - figures[-1][0], abs=0.015)
     return figures
 
@@ -160,3 +175,40 @@ def test_the_template_works_without_groups_and_with_one_name_to_leave_out(capsys
     # Two unit normals that lie 2 apart have an AUC of 0.92.
     for _, low, high in models:
         assert low < 0.92 < high
+
+
+def one_row_a_customer():
+    table = customers(signal=2).drop_duplicates("customer id").sort_values("status")
+    return table[["spend [€]", "status"]].reset_index(drop=True)
+
+
+@pytest.mark.parametrize("slip", ["one n.d.", "one <5", "decimal commas"])
+def test_the_template_refuses_numbers_stored_as_text(slip, capsys):
+    table = one_row_a_customer().round(2).astype(str)
+    if slip == "decimal commas":
+        table["spend [€]"] = table["spend [€]"].str.replace(".", ",")
+    else:
+        table.loc[3, "spend [€]"] = slip.removeprefix("one ")
+    with pytest.raises(ValueError, match="numbers stored as text"):
+        printed_figures(table, capsys, group=None, leave_out=[])
+
+
+def test_the_template_takes_codes_once_they_are_cast_as_its_error_says(capsys):
+    table = one_row_a_customer().assign(ward=lambda table: np.resize(["1", "2", "3", "4a"], len(table)))
+    with pytest.raises(ValueError, match='astype\\("category"\\)'):
+        printed_figures(table, capsys, group=None, leave_out=[])
+    _, *models = printed_figures(
+        table.astype({"ward": "category"}), capsys, group=None, leave_out=[], measure="auc"
+    )
+    assert all(estimate > 0.8 for estimate, _, _ in models)
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "shuffled"), [("Unnamed: 0", 9, True), ("nr", 1, True), ("nr", 9, False)]
+)
+def test_the_template_refuses_a_saved_row_number(name, step, shuffled, capsys):
+    table = one_row_a_customer().assign(**{name: lambda table: step * table.index})
+    with pytest.raises(ValueError, match="looks like a row number"):
+        printed_figures(
+            table.sample(frac=1, random_state=0) if shuffled else table, capsys, group=None, leave_out=[]
+        )

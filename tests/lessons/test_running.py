@@ -21,6 +21,7 @@ def test_run_all_on_an_untouched_exercise_is_calm(lesson, tmp_path):
     NotebookClient(notebook, store_widget_state=False, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     feedback = [output.data["text/plain"] for output in outputs if "foldwise-feedback" in str(output)]
+    feedback = [text for text in feedback if not text.startswith("No guess yet")]
     tasks = load_lesson(lesson).tasks
     assert [text.split(".")[0] for text in feedback[:-1]] == ["Not attempted"] * len(tasks)
     assert feedback[-1].startswith(f"0 of {len(tasks)} tasks")
@@ -30,7 +31,7 @@ def test_run_all_on_an_untouched_exercise_is_calm(lesson, tmp_path):
 def change_first_figure(notebook):
     """Change one stored decimal that nbval compares, and drop the cells after it."""
     for position, cell in enumerate(notebook.cells):
-        if "nbval-ignore-output" in tags(cell) or cell.source.startswith("check("):
+        if "nbval-ignore-output" in tags(cell) or cell.source.startswith(("check(", "guess(")):
             continue
         for output in cell.get("outputs", []):
             texts = output.get("data", output)

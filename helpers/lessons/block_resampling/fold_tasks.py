@@ -1,5 +1,7 @@
 """Checks of lesson 2, tasks 3 and 5 to 7: making, using and auditing blocked folds."""
 
+from typing import Self
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -74,10 +76,18 @@ def _personal_patterns(rng: np.random.Generator) -> list[tuple[Grouped, list[flo
 
 def _accuracies(answer: object, cases: list[tuple[Grouped, list[float]]]) -> Json:
     """Each table with a nearest-neighbour model, then the last with a model that only guesses."""
+    sizes: list[int] = []
+
+    # Defined here, so that clones of the model keep the same notes.
+    class WatchedGuesser(DummyClassifier):
+        def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: None = None) -> Self:
+            sizes.append(np.shape(y)[0])
+            return super().fit(X, y)
+
     # The default search starts threads, which on a busy machine take far longer than the work.
     trials = [(KNeighborsClassifier(1, algorithm="kd_tree"), *data) for data, _ in cases]
-    trials.append((DummyClassifier(), *cases[-1][0]))
-    return [_means(as_function(answer)(*trial)) for trial in trials]
+    trials.append((WatchedGuesser(), *cases[-1][0]))
+    return {"means": [_means(as_function(answer)(*trial)) for trial in trials], "training rows": sizes}
 
 
 def _means(result: object) -> list[float]:
@@ -91,27 +101,39 @@ def _means(result: object) -> list[float]:
     "Measure what blocking changes", cases=_personal_patterns, probe=_accuracies, by_hand=("score_both_ways",)
 )
 def accuracy_both_ways(cases: list[tuple[Grouped, list[float]]], seen: Json) -> str:
-    *nearest, guessed = seen
+    *nearest, guessed = seen["means"]
     for (_, (common, personal, _)), got in zip(cases, nearest, strict=True):
         require(len(got) == 2, f"You return {len(got)} numbers. The task asks for two means.")
         require(not np.isnan(got).any(), "One of your means is NaN. Is the measure accuracy?")
         shuffled, blocked, memorised = (
             np.isclose(got, value, atol=ACCURACY_TOLERANCE) for value in (common + personal, common, 1)
         )
-        require(not memorised.any(), "An accuracy is perfect: the model was scored on its own training rows.")
+        require(
+            not memorised.any(),
+            "An accuracy is 1. Here that takes a model that is scored on its own training rows.",
+        )
         require(not (blocked[0] and shuffled[1]), "Your two numbers are swapped: shuffled comes first.")
         require(
             not shuffled[1],
-            "Your second accuracy comes from folds that split the groups. `KFold`, `StratifiedKFold` and "
+            "Your second accuracy is that of folds that split the groups. `KFold`, `StratifiedKFold` and "
             "a plain number as `cv` all ignore `groups`.",
         )
         require(
             not blocked[0],
-            "Your first accuracy comes from folds that keep the groups whole. The rows are sorted by group, "
+            "Your first accuracy is that of folds that keep the groups whole. The rows are sorted by group, "
             "so that happens unless you shuffle them.",
         )
-        require(shuffled[0] and blocked[1], "These are not the mean accuracies of the given model and data.")
+        require(
+            shuffled[0] and blocked[1],
+            f"You return {got[0]:.2f} and {got[1]:.2f}, but the mean accuracies of the given model and data "
+            f"are about {common + personal:.2f} and {common:.2f}.",
+        )
     require(max(guessed) < 1 / 3 + ACCURACY_TOLERANCE, "You score another model. Use the argument `model`.")
+    for share in np.divide(seen["training rows"], len(cases[-1][0][1])):
+        require(
+            abs(share - 0.8) < 0.02,
+            f"A model trains on {share:.0%} of the rows. With five folds that is 80%.",
+        )
     return "The gap between the two is what the model gains from having met the group before."
 
 

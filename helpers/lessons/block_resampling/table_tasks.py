@@ -3,7 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from helpers.checks import Json, as_function, as_labels, as_numbers, as_parts, as_table, require, task
+from helpers.checks import (
+    Json,
+    as_function,
+    as_labels,
+    as_numbers,
+    as_parts,
+    as_table,
+    refuse_known_mistakes,
+    require,
+    require_close,
+    task,
+)
 from helpers.lessons.block_resampling.prepared import samples
 
 Tables = list[pd.DataFrame]
@@ -27,19 +38,26 @@ def _counts(answer: object, tables: Tables) -> Json:
 
 @task("Count the repeated Ids", cases=_tables_with_repeats, probe=_counts)
 def count_repeated_ids(tables: Tables, seen: Json) -> str:
-    for table, got in zip(tables, seen, strict=True):
+    for got in seen:
         require(len(got) == 2, f"You return {len(got)} numbers. The task asks for two: Ids, then rows.")
-        sizes = table["Id"].value_counts()
-        n_ids, n_rows = (sizes > 1).sum(), sizes[sizes > 1].sum()
-        require(got != [n_rows, n_ids], "Your two numbers are swapped: the Ids come first, then their rows.")
-        require(got[0] != len(sizes), "You count all different Ids, also those that occur only once.")
-        require(got[0] != n_rows - n_ids, "You count an Id with three rows twice. Count each Id once.")
-        require(got[0] != (sizes == 2).sum(), "You miss the Ids that occur more than twice.")
-        require(got[0] == n_ids, f"You find {got[0]:g} repeated Ids in a table that has another number.")
-        require(got[1] != n_rows - n_ids, "You leave out the first row of each repeated Id. It counts too.")
-        require(
-            got[1] == n_rows, f"Your first number is right, but not your {got[1]:g} rows. Go by `Id` alone."
-        )
+    sizes = [table["Id"].value_counts() for table in tables]
+    n_ids, n_rows = np.transpose([((size > 1).sum(), size[size > 1].sum()) for size in sizes])
+    ids, rows = np.transpose(seen)
+    refuse_known_mistakes(
+        [ids, rows], {"Your two numbers are swapped: the Ids come first, then their rows.": [n_rows, n_ids]}
+    )
+    mistakes = {
+        "You count all different Ids, also those that occur only once.": [len(size) for size in sizes],
+        "You count an Id with three rows twice. Count each Id once.": n_rows - n_ids,
+        "You miss the Ids that occur more than twice.": [(size == 2).sum() for size in sizes],
+    }
+    refuse_known_mistakes(ids, mistakes)
+    refuse_known_mistakes(
+        rows, {"You leave out the first row of each repeated Id. It counts too.": n_rows - n_ids}
+    )
+    for table, got, *right in zip(tables, seen, n_ids, n_rows, strict=True):
+        require_close(got[0], right[0], f"For a table of {len(table)} rows, your number of repeated Ids")
+        require_close(got[1], right[1], "Your first number is right, but your number of rows")
     return "Do this count on any new table, for every column that might name a person, a place or a device."
 
 
@@ -63,7 +81,7 @@ def features_target_groups(tables: Tables, seen: Json) -> str:
             "Your results do not have one entry for each row. Keep repeated Ids and incomplete rows.",
         )
         require(y != table["Id"].tolist(), "The order is `X, y, groups`, and your `y` holds the Ids.")
-        require(set(y) <= {0, 1}, "`y` should hold 1 and 0, not the names of the classes.")
+        require(set(y) <= {0, 1}, f"`y` should hold 1 and 0, but yours begins {y[:3]}.")
         malignant = table["Class"] == "malignant"
         require(y != (~malignant).tolist(), "Your `y` is 1 for `benign`. The positive class is `malignant`.")
         require(y == malignant.tolist(), "Your `y` does not mark the malignant rows of the given table.")

@@ -22,9 +22,13 @@ LESSON = Lesson(
     ),
     (Question("9A", "Your referee's report", 3), Question("9B", "The second referee", 2)),
     demos={
-        "refereed_target": "pd.crosstab(visits['outcome'], np.asarray(refereed_target(visits)), colnames=['target'])",
+        "refereed_target": (
+            "pd.crosstab(visits['outcome'], np.asarray(refereed_target(visits)), colnames=['target'])"
+        ),
         "refereed_features": "refereed_features(visits).iloc[:, :6]",
-        "refereed_folds": "helpers.audit_folds(list(refereed_folds(visits)), visits['outcome'], visits['patient']).table",
+        "refereed_folds": (
+            "helpers.audit_folds(list(refereed_folds(visits)), visits['outcome'], visits['patient']).table"
+        ),
         "refereed_screen": "kept_markers(refereed_screen, visits)",
         "refereed_scores": "pd.Series(refereed_scores(*first_fold(visits)), name='score')",
         "refereed_interval": "refereed_interval(np.linspace(0.2, 0.7, 25), 5)",

@@ -102,7 +102,7 @@ def judge_repeats(visits: pd.DataFrame, splits: Json) -> None:
         n_folds = pd.Series(fold).groupby(visits["patient"]).nunique()
         require(
             n_folds.max() == 1,
-            f"Patient {n_folds.idxmax()} is in {n_folds.max()} folds, so the model is scored on someone it knows.",
+            f"Patient {n_folds.idxmax()} is in {n_folds.max()} folds, so a model scores someone it knows.",
         )
         require(
             _is_stratified(visits, fold), "Your folds differ in their share of relapses. Keep the strata."

@@ -27,7 +27,7 @@ def _folds(fits: list[Fit]) -> Iterator[tuple[Fit, Fit]]:
 
 
 def _ties(column: np.ndarray) -> bytes:
-    """How often each value occurs, from low to high. This names a column even after scaling or a logarithm."""
+    """How often each value occurs, from low to high. Scaling or a logarithm does not change that."""
     return np.unique(column, return_counts=True)[1].tobytes()
 
 
@@ -46,8 +46,8 @@ def _followed(first: Fit, last: Fit, table: np.ndarray, columns: dict[bytes, int
             f"In one fold, your trees are fitted, stopped and scored on {len(distinct)} different rows in "
             f"all, with {rows.shape[1]} features. The table that was passed in has {len(table)} rows."
         )
-    used = [columns.get(_ties(column)) for column in distinct.T]
-    if None in used:
+    used = [columns.get(_ties(column), -1) for column in distinct.T]
+    if -1 in used:
         raise Unreadable("Your trees get a feature that is not a column of the table that was passed in.")
     position = {ranks: at for at, ranks in enumerate(_ranks(table[:, used]))}
     parts = np.split(

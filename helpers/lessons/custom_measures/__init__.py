@@ -24,6 +24,6 @@ LESSON = Lesson(
         "larger_error": "larger_error(np.zeros(32), errors['erratic'].to_numpy())",
         "loss_on_new_cars": "loss_on_new_cars(forest, X, y)",
         "tune_by_larger_error": "tune_by_larger_error(forest, {'min_samples_leaf': [1, 16]}, X, y, folds)",
-        "cost_per_loan": "cost_per_loan(np.array(['good', 'good', 'bad', 'bad']), np.array(['good', 'bad', 'good', 'bad']))",
+        "cost_per_loan": "cost_per_loan(np.array(['good', 'bad']), np.array(['bad', 'good']))",
     },
 )

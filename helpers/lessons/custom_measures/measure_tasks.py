@@ -6,13 +6,13 @@ import pandas as pd
 from helpers.checks import (
     ROUNDING,
     Json,
-    NotYet,
     Unreadable,
     as_function,
     as_labels,
     as_number,
     refuse_known_mistakes,
     require,
+    require_close,
     task,
 )
 from helpers.checks.errors import out_of_date
@@ -80,7 +80,7 @@ def larger_error(pairs: Pairs, seen: Json) -> str:
         rows = np.maximum(error**2, np.abs(error))
         signed = "Small errors of one sign are charged too little. Take the absolute value of the error."
         mistakes = {
-            "This is the larger of MSE and MAE. Choose in each row, then average.": np.mean(error**2),
+            "This is MSE, the larger of MSE and MAE. Choose in each row, then average.": np.mean(error**2),
             "This is the loss of the worst row. Average over all rows.": rows.max(),
             "This is the sum over the rows. The task asks for their mean.": rows.sum(),
             "You take the smaller of the two errors in each row.": np.minimum(error**2, np.abs(error)).mean(),
@@ -88,10 +88,8 @@ def larger_error(pairs: Pairs, seen: Json) -> str:
         refuse_known_mistakes(got, mistakes)
         for sign in (1, -1):
             refuse_known_mistakes(got, {signed: np.maximum(error**2, sign * error).mean()})
-        raise NotYet(
-            f"For the truth {truth.tolist()} and the prediction {prediction.tolist()} you return {got:.3f}. "
-            "Work out each row by hand, and compare.",
-        )
+        inputs = f"For the truth {truth.tolist()} and the prediction {prediction.tolist()}"
+        require_close(got, rows.mean(), f"{inputs}, your loss")
     return "It is never below MSE or MAE, and above both when errors fall on both sides of 1."
 
 
@@ -142,26 +140,25 @@ def _decisions(rng: np.random.Generator) -> Pairs:
 
 @task("Put a price on each error", cases=_decisions, probe=_values, by_hand=("mean_cost",))
 def cost_per_loan(pairs: Pairs, seen: Json) -> str:
-    for (truth, prediction), got in zip(pairs, seen, strict=True):
-        cost = mean_cost(truth, prediction)
-        if np.isclose(got, cost, atol=ROUNDING):
-            continue
-        n_wrong = np.sum(truth != prediction)
-        mistakes = {
-            "Your costs are swapped. The dear error is a loan that is `bad` and predicted `good`.": mean_cost(
-                prediction, truth
-            ),
-            "This is the total cost. Divide it by the number of loans.": cost * len(truth),
-            "You charge the same for both kinds of error.": n_wrong / len(truth),
-            "You average over the wrong decisions only. Right ones count too, at a cost of 0.": (
-                cost * len(truth) / max(n_wrong, 1)
-            ),
-            "You return 0 although there are errors. The labels are the texts `good` and `bad`.": 0,
-        }
-        refuse_known_mistakes(got, mistakes if n_wrong else {})
+    cost = np.array([mean_cost(*pair) for pair in pairs])
+    n_wrong, n_loans = (
+        np.array([np.sum(truth != prediction) for truth, prediction in pairs]),
+        len(pairs[0][0]),
+    )
+    mistakes = {
+        "Your costs are swapped. The dear error is a loan that is `bad` and predicted `good`.": [
+            mean_cost(prediction, truth) for truth, prediction in pairs
+        ],
+        "This is the total cost. Divide it by the number of loans.": cost * n_loans,
+        "You charge the same for both kinds of error.": n_wrong / n_loans,
+        "You average over the wrong decisions only. Right ones count too, at a cost of 0.": (
+            cost * n_loans / np.maximum(n_wrong, 1)
+        ),
+        "You return 0 although there are errors. The labels are the texts `good` and `bad`.": 0,
+    }
+    refuse_known_mistakes(np.nan_to_num(seen) if np.isfinite(seen[0]) else seen, mistakes)
+    for (truth, prediction), got, right in zip(pairs, seen, cost, strict=True):
         accepted, refused = (np.sum((truth == risk) & (prediction != risk)) for risk in ("bad", "good"))
-        raise NotYet(
-            f"For {len(truth)} loans, with {accepted} bad ones accepted and {refused} good ones refused, "
-            f"you return {got:.3f}.",
-        )
+        inputs = f"For {n_loans} loans, with {accepted} bad ones accepted and {refused} good ones refused"
+        require_close(got, right, f"{inputs}, your cost", ROUNDING)
     return "Wrapped in a `Measure` that is minimised, this works wherever the larger error did."

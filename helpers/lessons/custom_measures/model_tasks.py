@@ -1,15 +1,19 @@
 """Checks of lesson 3, tasks 4 and 5: scoring and tuning a model with the new measure."""
 
-import re
+import inspect
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Self
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils import check_array
 
+from helpers import Measure
 from helpers.checks import (
     ROUNDING,
     Json,
@@ -107,17 +111,29 @@ def _searches(rng: np.random.Generator) -> list[Search]:
     return searches
 
 
+class _Constant(DummyRegressor):
+    """Like a real model, it refuses an `X` that is no table."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        return super().fit(check_array(X), y, sample_weight)
+
+
+_plain_fit = GridSearchCV.fit
+
+
+def _fit_with_scorer(search: GridSearchCV, *args: Any, **kwargs: Any) -> GridSearchCV:
+    scoring = search.scoring
+    if isinstance(scoring, Measure) or (inspect.isfunction(scoring) and scoring.__code__.co_argcount == 2):
+        raise Unreadable(
+            "`scoring` takes a scorer, not a measure or its function. Call the measure's `scorer()`, "
+            "or use `make_scorer`."
+        )
+    return _plain_fit(search, *args, **kwargs)
+
+
 def _winner(answer: object, search: Search) -> Json:
-    try:
-        result = as_function(answer)(DummyRegressor(strategy="constant", constant=0.0), *search)
-    except UserWarning as failed:
-        # A search calls its scorer with one argument more than a measure takes.
-        if re.search(r"takes (2 .* 3|3 .* 4) were given", str(failed.__context__)):
-            raise Unreadable(
-                "The search calls your `scoring` with a model, `X` and `y`, which it does not take. Give it "
-                "a scorer, not a measure or its function: call the measure's `scorer()`, or use `make_scorer`."
-            ) from None
-        raise
+    with patch.object(GridSearchCV, "fit", _fit_with_scorer):
+        result = as_function(answer)(_Constant(strategy="constant", constant=0.0), *search)
     settings, loss = as_parts(result, 2, "a pair: the dict of the best settings, then their loss")
     if not isinstance(settings, Mapping):
         raise Unreadable.instead_of("the dict of the best settings as the first of the pair", settings)
@@ -141,8 +157,8 @@ def tune_by_larger_error(searches: list[Search], seen: Json) -> str:
         require(own < max(losses.values()), "You select the worst setting. A search keeps the highest score.")
         require(
             own == min(losses.values()),
-            f"You select {settings}, but another setting has a lower larger error on the given `folds`. "
-            "If your `scoring` holds a function that you have changed since, run the cells that use it again.",
+            f"You select {settings}, but another setting is better by the larger error. Is that your "
+            "`scoring`? If you have changed its function since, run the cells that use it again.",
         )
         require(loss >= 0, "The setting is right, but its loss is negative. Turn the sign back.")
         if not equals_if_rounded(loss, own):

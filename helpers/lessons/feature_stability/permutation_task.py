@@ -7,7 +7,16 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from helpers.checks import Json, NotYet, Unreadable, as_function, as_number, equals_if_rounded, require, task
+from helpers.checks import (
+    Json,
+    Unreadable,
+    as_function,
+    as_number,
+    equals_if_rounded,
+    require,
+    require_close,
+    task,
+)
 from helpers.lessons.feature_stability.prepared import SHUFFLES
 
 Rows = tuple[pd.DataFrame, pd.Series]
@@ -32,8 +41,8 @@ class _Witness(LogisticRegression):
     def decision_function(self, X: Any) -> np.ndarray:
         if pd.DataFrame(X).isna().any(axis=None):
             raise Unreadable(
-                "Your shuffled table has gaps. pandas lines up a Series by index, and that of validation "
-                "rows skips numbers: assign its values."
+                "Your shuffled table has gaps. One possible cause: pandas lines up a Series by index, and "
+                "that of validation rows skips numbers: assign its values."
             )
         scores = super().decision_function(X)
         self.record["tables"].append(np.array(X, dtype=float))
@@ -62,8 +71,8 @@ def _drops(answer: object, rows: Rows) -> Json:
 def _judge_shuffles(X: pd.DataFrame, column: str, shuffled: list[np.ndarray]) -> None:
     require(
         shuffled,
-        "The model never gets a shuffled table. When you assign a shuffled Series, pandas puts it back in "
-        "the order of its index: assign its values.",
+        "The model never gets a shuffled table. One possible cause: if you assign a shuffled Series, pandas "
+        "puts it back in the order of its index: assign its values.",
     )
     others = X.columns != column
     for table in shuffled:
@@ -76,7 +85,7 @@ def _judge_shuffles(X: pd.DataFrame, column: str, shuffled: list[np.ndarray]) ->
             "You give the column new values. Keep its own values, in another order.",
         )
     orders = len({table.tobytes() for table in shuffled})
-    require(orders >= SHUFFLES, f"The task asks for 10 different shuffles, and the model saw {orders}.")
+    require(orders == SHUFFLES, f"The task asks for 10 different shuffles, and the model saw {orders}.")
 
 
 def _judge_drop(X: pd.DataFrame, y: pd.Series, column: str, seen: Json) -> None:
@@ -92,7 +101,7 @@ def _judge_drop(X: pd.DataFrame, y: pd.Series, column: str, seen: Json) -> None:
     if equals_if_rounded(seen["drop"], before - after):
         return
     require(
-        before >= after or seen["drop"] < 0,
+        before >= after or not np.isclose(seen["drop"], [0, after - before]).any(),
         "Shuffling can also raise the AUC. The importance is then below zero: keep its sign.",
     )
     require(not np.isclose(seen["drop"], after), "This is the AUC after shuffling. Return its fall.")
@@ -100,7 +109,9 @@ def _judge_drop(X: pd.DataFrame, y: pd.Series, column: str, seen: Json) -> None:
         not np.isclose(seen["drop"], after - before),
         "The sign is reversed. Score with column 1, and subtract the shuffled AUC from the intact one.",
     )
-    raise NotYet("Your shuffles are right, but the result is not the intact AUC minus their mean AUC.")
+    require_close(
+        seen["drop"], before - after, "Your shuffles are right, but your intact AUC minus their mean AUC"
+    )
 
 
 @task("Permutation importance", cases=_rows, probe=_drops, by_hand=("permutation_importance", "auc_drops"))

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier
 
-from helpers.checks import ROUNDING, Json, Unreadable, as_function, as_table, require, task
+from helpers.checks import ROUNDING, Json, Unreadable, as_function, as_table, require, require_close, task
 from helpers.lessons.feature_stability.prepared import ranks_of
 
 NORMAL_QUANTILES = {0.5: 0, 0.16: -1, 0.84: 1, 0.01: -2.33, 0.99: 2.33}
@@ -54,8 +54,8 @@ def fold_importances(problems: list[Problem], seen: Json) -> str:
         require(not np.allclose(got, validation), "You fit on the validation rows. Use the training rows.")
         require(
             np.allclose(got, training, atol=ROUNDING),
-            "These are not the importances of `model` on each fold's training rows. The folds hold "
-            "positions, not index labels, for both `X` and `y`.",
+            "These are not the importances of `model` on each fold's training rows. One thing to check: the "
+            "folds hold positions, not index labels, for both `X` and `y`.",
         )
     return "One fit gave one ranking. Now you have a sample of them."
 
@@ -77,15 +77,19 @@ def fold_ranks(tables: list[pd.DataFrame], seen: Json) -> str:
     for importances, columns in zip(tables, seen, strict=True):
         got, ranks = pd.DataFrame(columns)[FEATURES].to_numpy(), ranks_of(importances).to_numpy()
         require(got.shape == ranks.shape, "Return one row a fold, as in `importances`.")
-        require(got.min() >= 1, "Your ranks start at 0. The most important feature has rank 1.")
-        require(got.max() <= len(FEATURES), "You rank each feature across the folds. Rank within each row.")
+        require(got.min() >= 1, f"Your ranks start at {got.min():g}. The most important feature has rank 1.")
+        require(
+            got.max() <= len(FEATURES),
+            f"Your ranks go up to {got.max():g}, but there are 5 features. Rank within each row.",
+        )
         require(
             not np.array_equal(got[1:], len(FEATURES) + 1 - ranks[1:]),
             "Your rank 1 is the least important feature. Rank from the largest value down.",
         )
         require(
             np.array_equal(got[1:], ranks[1:]),
-            "These are not the ranks within each fold. Note that `argsort` gives an order, not ranks.",
+            f"These are not the ranks within each fold. For {importances.iloc[1].round(3).tolist()} you give "
+            f"{got[1].tolist()}, and the ranks are {ranks[1].tolist()}.",
         )
         require(
             np.array_equal(got, ranks),
@@ -123,14 +127,16 @@ def top_share(leagues: Leagues, seen: Json) -> str:
             set(shares) == set(FEATURES), "A feature is missing. One that is never on top has the share 0."
         )
         got = [shares[name] for name in FEATURES]
-        require(max(got) <= 1, "These are counts or percentages. A share lies between 0 and 1.")
+        require(max(got) <= 1, f"You return {max(got):g}, which is above 1. A share lies between 0 and 1.")
         require(not np.allclose(got, (ranks < top).mean()), f"Rank {top} belongs to the top {top} too.")
         require(
             not np.allclose(got, (ranks == top).mean()), f"You count only rank {top}, not the better ones."
         )
-        require(
-            np.allclose(got, (ranks <= top).mean(), atol=ROUNDING),
-            f"With `top={top}`, these are not the shares of folds in which a feature ranks {top} or better.",
+        require_close(
+            got,
+            (ranks <= top).mean(),
+            f"With `top={top}`, your share of folds with rank {top} or better",
+            ROUNDING,
         )
     return "A share near 1 is a claim that survives resampling. A share near one half is a coin toss."
 
@@ -163,7 +169,8 @@ def plant_noise(X: pd.DataFrame, seen: Json) -> str:
     require(list(seen["given"]) == list(X), "You change the caller's `X`. Return a new frame.")
     require(
         len(first) == len(X) and first.notna().all(axis=None),
-        "Your table has gaps. pandas lines up a new Series by index, and that of `X` may skip numbers.",
+        "Your table has gaps or extra rows. One possible cause: pandas lines up a new Series by index, and "
+        "that of `X` may skip numbers.",
     )
     require(
         set(first) == {*X, "noise"} and np.allclose(first[list(X)], X),
@@ -174,7 +181,7 @@ def plant_noise(X: pd.DataFrame, seen: Json) -> str:
     for (share, normal), got in zip(NORMAL_QUANTILES.items(), seen["quantiles"], strict=True):
         require(
             abs(got - normal) < 0.2,
-            f"Your noise is not standard normal: {share:.0%} of it lies below {got:.2f}, not below {normal:g}.",
+            f"Your noise is not standard normal: {share:.0%} lies below {got:.2f}, not below {normal:g}.",
         )
     require(noise.equals(again["noise"]), "The same `seed` gives other noise on a second call.")
     require(not noise.equals(other["noise"]), "Another `seed` gives the same noise. Use the argument.")

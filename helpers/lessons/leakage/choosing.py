@@ -51,7 +51,8 @@ def strongest_columns(cases: list[tuple[Fold, int]], seen: Json) -> str:
             f"With `count={count}` you return {len(columns)} values, not {count} positions.",
         )
         require(
-            all(column.is_integer() for column in columns), "These are the gaps, not the columns' positions."
+            all(column.is_integer() for column in columns),
+            "These are not whole numbers. Return the columns' positions.",
         )
         chosen, gaps = set(columns), class_gaps(X[train], y[train])
         if chosen == _largest(np.abs(gaps), count):
@@ -72,7 +73,8 @@ def strongest_columns(cases: list[tuple[Fold, int]], seen: Json) -> str:
             "You compare the sums of the classes, but one class has more rows. Compare their means.",
         )
         raise NotYet(
-            "These are not the columns with the widest gap between the class means on the training rows."
+            "These are not the columns with the widest gap between the class means on the training rows: "
+            f"{len(chosen & _largest(np.abs(gaps), count))} of your {count} are among them."
         )
     return "Each fold now makes its own choice, and its validation rows come to that choice as strangers."
 

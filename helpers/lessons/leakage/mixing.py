@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from helpers.checks import Json, NotYet, as_function, as_number, as_numbers, require, task
+from helpers.checks import Json, NotYet, as_function, as_number, as_numbers, require, require_close, task
 
 
 def _targets(rng: np.random.Generator) -> list[np.ndarray]:
@@ -31,9 +31,7 @@ def leave_one_out_scores(targets: list[np.ndarray], seen: Json) -> str:
         require(not np.allclose(got, others / len(y)), "You divide by all rows, but one of them is left out.")
         require(not np.allclose(got, others), "These are counts of positive rows. The score is their share.")
         require(not np.allclose(got, 1 - shares), "This is the share of negative rows, not of positive ones.")
-        require(
-            np.allclose(got, shares), f"For `y = {y.tolist()}` these are not the shares among the other rows."
-        )
+        require_close(got, shares, f"For `y = {y.tolist()}`, your share among the other rows")
     return (
         "Leaving out a positive row lowers the share, so every positive row scores below every negative one."
     )
@@ -63,7 +61,8 @@ def _mean_auc(table: pd.DataFrame, keys: list[str]) -> float:
 
 @task("One AUC a fold", cases=_prediction_tables, probe=_mean_aucs, by_hand=("pooled_roc",))
 def auc_fold_by_fold(tables: list[pd.DataFrame], seen: Json) -> str:
-    if np.allclose(seen, [_mean_auc(table, ["repeat", "fold"]) for table in tables]):
+    means = [_mean_auc(table, ["repeat", "fold"]) for table in tables]
+    if np.allclose(seen, means):
         return "Each AUC now ranks the scores of a single model, so a shift between folds cannot move it."
     require(
         not np.allclose(seen, [roc_auc_score(table["truth"], table["score"]) for table in tables]),
@@ -78,5 +77,6 @@ def auc_fold_by_fold(tables: list[pd.DataFrame], seen: Json) -> str:
         "You take one AUC a repeat, which still mixes the scores of its folds.",
     )
     raise NotYet(
-        "This is not the plain mean of the folds' own AUCs, each from the columns `truth` and `score`."
+        f"This is not the plain mean of the folds' own AUCs: you return {np.round(seen, 4).tolist()} for two "
+        f"tables whose means are {np.round(means, 4).tolist()}."
     )

@@ -33,15 +33,17 @@ def _leak_report(answer: object, fold: Fold, procedure: Procedure) -> Json:
     """What the answer says of one procedure, and every truth that it ran the procedure with."""
     own_y = fold.y.copy()
     truths: list[np.ndarray] = []
+    own_fold: list[bool] = []
 
     def watched(X: ArrayLike, y: ArrayLike, train: np.ndarray, validation: np.ndarray) -> np.ndarray:
         truths.append(np.array(y, dtype=float))
+        own_fold.append(np.array_equal(train, fold.train) and np.array_equal(validation, fold.validation))
         return procedure(np.asarray(X), truths[-1], train, validation)
 
     report = as_function(answer)(watched, fold.X, own_y, fold.train, fold.validation)
     if not isinstance(report, bool | np.bool_):
         raise Unreadable.instead_of("one `True` or `False`", report)
-    return {"report": report, "truths": truths, "y afterwards": own_y}
+    return {"report": report, "truths": truths, "y afterwards": own_y, "same fold": all(own_fold)}
 
 
 def _leak_reports(answer: object, fold: Fold) -> Json:
@@ -54,6 +56,10 @@ def peeks_at_truth(fold: Fold, seen: Json) -> str:
     sealed, leaky, partly, reordered = seen
     truths = np.array(sealed["truths"])
     require(len(truths) >= 2, "Run the procedure twice: one run has nothing to be compared with.")
+    require(
+        sealed["same fold"], "A run gets other rows than the given `train` and `validation`, in that order."
+    )
+    require(np.isin(truths, [0, 1]).all(), "A run gets a truth with other values than 0 and 1.")
     require(sealed["y afterwards"] == fold.y.tolist(), "You overwrite the caller's `y`. Change a copy of it.")
     require(
         (truths[:, fold.train] == fold.y[fold.train]).all(),
@@ -68,7 +74,7 @@ def peeks_at_truth(fold: Fold, seen: Json) -> str:
     require(
         not sealed["report"],
         "You accuse a procedure that never reads the validation truth. "
-        "Compare its scores, not a measure of them.",
+        "Its scores were the same in every run.",
     )
     require(leaky["report"], "You miss a procedure that is fitted on all rows, the validation rows included.")
     require(

@@ -8,7 +8,17 @@ import pandas as pd
 import plotly.graph_objects as go
 from sklearn.metrics import roc_auc_score
 
-from helpers.checks import ROUNDING, Json, NotYet, Unreadable, as_function, as_table, require, task
+from helpers.checks import (
+    ROUNDING,
+    Json,
+    NotYet,
+    Unreadable,
+    as_function,
+    as_table,
+    require,
+    require_close,
+    task,
+)
 
 BAND = ["mean", "lower", "upper"]
 SUBSETS = ["train", "validation", "test"]
@@ -47,7 +57,7 @@ def _pooled(answer: object, pools: list[Pool]) -> Json:
     return [{name: table[name] for name in ("fpr", *BAND)} for table in tables]
 
 
-def _judge_mean(heights: np.ndarray, mean: np.ndarray) -> None:
+def _judge_mean(grid: np.ndarray, heights: np.ndarray, mean: np.ndarray) -> None:
     if np.allclose(mean, heights.mean(axis=0)):
         return
     require(
@@ -59,9 +69,11 @@ def _judge_mean(heights: np.ndarray, mean: np.ndarray) -> None:
         "Your mean is right except at FPR 0. A curve can rise there too, so do not force it to 0.",
     )
     require(not np.allclose(mean, np.median(heights, axis=0)), "That is the median of the curves.")
+    at = np.flatnonzero(~np.isclose(mean, heights.mean(axis=0)))[0]
     raise NotYet(
-        "Your mean is not that of the curves' heights. Read TPR at each FPR of the grid, at the top of "
-        "a vertical step, and keep the points that share an FPR."
+        f"Your mean is not that of the curves' heights. At an FPR of {grid[at]:g}, the first curves are "
+        f"{heights[:3, at].tolist()} high, at the top of a vertical step. The mean of all {len(heights)} is "
+        f"{heights[:, at].mean():.4g}, and yours is {mean[at]:.4g}."
     )
 
 
@@ -85,7 +97,9 @@ def _judge_band(heights: np.ndarray, edges: np.ndarray) -> None:
         not band_is(2 * sd / np.sqrt(len(heights))),
         "You divide the SD by the root of the number of curves. The band shows how single curves vary.",
     )
-    raise NotYet("Your mean is right, but the band is not 2 SD across the curves to each side.")
+    for name, edge, side in zip(("lower", "upper"), edges, (-2, 2), strict=True):
+        right = np.clip(heights.mean(axis=0) + side * sd, 0, 1)
+        require_close(edge, right, f"Your mean is right, but the band is not 2 SD to each side: `{name}`")
 
 
 @task("Pool the curves", cases=_pools, probe=_pooled, by_hand=("pooled_roc",))
@@ -96,7 +110,7 @@ def pool_curves(pools: list[Pool], seen: Json) -> str:
             "Your column `fpr` is not the `grid` that was passed in. Return one row for each of its points.",
         )
         heights = np.array([np.interp(grid, fpr, tpr) for fpr, tpr in curves])
-        _judge_mean(heights, np.array(table["mean"]))
+        _judge_mean(grid, heights, np.array(table["mean"]))
         _judge_band(heights, np.array([table["lower"], table["upper"]]))
     return "Every curve counts once, and no score of one model was compared with a score of another."
 
@@ -186,7 +200,7 @@ def draw_pooled(drawings: Drawings, seen: Json) -> str:
             _filled_areas(traces, table),
             np.trapezoid(table["upper"] - table["lower"], table["fpr"]),
         )
-        require(areas, "No trace is filled, so there is no band.")
+        require(areas, "No trace is filled that has both `x` and `y`, so there is no band.")
         require(
             np.isclose([*areas, sum(areas)], band).any(),
             "Your fill does not cover the space between `lower` and `upper`. `tonexty` fills to the trace "
@@ -195,7 +209,7 @@ def draw_pooled(drawings: Drawings, seen: Json) -> str:
         lines = [_points(line) for line in traces + figure["rules"]]
         require(
             any(np.allclose(*line.T) and np.ptp(line) >= 1 for line in lines),
-            "The diagonal of chance, from (0, 0) to (1, 1), is missing.",
+            "The diagonal of chance is missing: no line runs from (0, 0) to (1, 1).",
         )
         numbers = [float(number) for number in re.findall(r"\d*\.\d+", figure["legend"])]
         require(
@@ -267,10 +281,14 @@ def auc_by_subset(tables: list[pd.DataFrame], seen: Json) -> str:
         right = np.allclose(got["mean"], aucs.mean())
         for by, column, mistake in [] if right else slips:
             require(not np.allclose(got["mean"], _aucs(predictions, by, column).mean()), mistake)
-        require(right, "`mean` is not the mean, unrounded, of one AUC for each repeat and fold.")
+        require_close(
+            got["mean"],
+            aucs.mean(),
+            "For train, validation and test, your `mean` of one AUC for each repeat and fold",
+        )
         require(
             not np.allclose(got["std"], aucs.sem()),
             "You divide the SD by the root of the number of models. The task asks for the SD itself.",
         )
-        require(np.allclose(got["std"], aucs.std()), "`mean` is right, but `std` is not the AUCs' sample SD.")
+        require_close(got["std"], aucs.std(), "`mean` is right, but `std`, the AUCs' sample SD,")
     return "One AUC a model, and only then a mean. Now see what that gives for the real 500."

@@ -58,7 +58,7 @@ def _report(answer: object, fold: Fold) -> Json:
     if not fits:
         raise Unreadable("Your function fits no model. Fit a new one on the rows that it is given.")
     fit = fits[-1]
-    stopping = [] if fit.stopping_rows is None else fit.stopping_rows
+    stopping = fit.rows[:0] if fit.stopping_rows is None else fit.stopping_rows
     best = int(booster.attr("best_iteration") or 0)
     rows = xgb.DMatrix(fold.X_valid)
     return {
@@ -150,12 +150,16 @@ def _judge_curve(truth: np.ndarray, fit: Json) -> None:
         "Your thresholds are not the best round's scores for `X_valid`. Check which rows you score, and "
         "which trees: rounds count from 0, and a range leaves out its end.",
     )
+    require(
+        len(fit["fpr"]) == len(fit["tpr"]),
+        f"Your `fpr` has {len(fit['fpr'])} values and your `tpr` {len(fit['tpr'])}.",
+    )
     auc, area = roc_auc_score(truth, scores), abs(np.trapezoid(fit["tpr"], fit["fpr"]))
     require(np.isclose(area, auc) or not np.isclose(area, 1 - auc), "You have swapped `fpr` and `tpr`.")
     require(np.isclose(area, auc), "Your `fpr` and `tpr` are not the ROC curve of these scores.")
     require(
         np.isclose(fit["auc"], auc, atol=ROUNDING),
-        "Your curve is right, but `auc` is not the area under it. Compute it from the same scores.",
+        f"Your curve is right, but `auc` is not the area under it: {fit['auc']:.3f} against {auc:.3f}.",
     )
 
 

@@ -48,8 +48,8 @@ def break_even(costs: np.ndarray, seen: Json) -> str:
     for p, (miss_cost, alarm_cost) in zip(seen, costs, strict=True):
         require(
             abs(p - alarm_cost / (miss_cost + alarm_cost)) <= ROUNDING,
-            f"For costs of {miss_cost} and {alarm_cost} you return {p:.3g}. There, accepting and refusing do not "
-            f"have the same expected cost: they cost {p * miss_cost:.3g} and {(1 - p) * alarm_cost:.3g}.",
+            f"For costs of {miss_cost} and {alarm_cost} you return {p:.3g}. There, accepting and refusing "
+            f"do not have the same expected cost: {p * miss_cost:.3g} and {(1 - p) * alarm_cost:.3g}.",
         )
     return "The threshold comes from the costs alone. It is one half only if both errors cost the same."
 
@@ -145,6 +145,9 @@ def tune_for_cost(costs: np.ndarray, seen: Json) -> str:
         require(
             tuner["cv"] != "prefit",
             'With `cv="prefit"` the threshold is tuned on the rows that the model has already learnt.',
+        )
+        require(
+            np.isfinite(tuner["values"]).all(), "Your scorer returns NaN or infinity for ordinary decisions."
         )
         per_miss, per_alarm = tuner["values"][0] - np.array(tuner["values"][1:])
         require(

@@ -6,12 +6,12 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 from helpers.checks import (
     ROUNDING,
     Json,
-    NotYet,
     as_function,
     as_number,
     as_numbers,
     equals_if_rounded,
     require,
+    require_close,
     task,
 )
 
@@ -63,11 +63,10 @@ def precision_and_recall(cases: Decisions, seen: Json) -> str:
             not np.allclose(got, _rates(1 - truth, score < threshold)),
             "These are the figures for the good loans. The positive class is 1, a bad loan.",
         )
-        require(
-            np.isclose(got[0], precision, atol=ROUNDING),
-            "Your precision is off. Of the loans that reach `threshold`, which share is bad?",
-        )
-        raise NotYet("Your recall is off. Of the bad loans, which share is refused?")
+        refused, n_bad = score >= threshold, truth.sum()
+        counts = f"{refused.sum()} loans are refused, among them {truth[refused].sum()} of {n_bad} bad ones."
+        require_close(got[0], precision, f"{counts} Your precision", ROUNDING)
+        require_close(got[1], recall, f"{counts} Your recall", ROUNDING)
     return "Both count the same hits. They differ in what they divide by."
 
 
@@ -77,7 +76,7 @@ def _numbers(answer: object, cases: np.ndarray) -> Json:
 
 @task(
     "Precision from a point of the ROC curve",
-    cases=lambda rng: rng.uniform([0.6, 0.1, 0.02], [0.9, 0.3, 0.3], size=(4, 3)),
+    cases=lambda rng: rng.uniform([0.6, 0.1, 0.02], [0.9, 0.3, 0.3], size=(4, 3)).round(2),
     probe=_numbers,
 )
 def precision_at(cases: np.ndarray, seen: Json) -> str:
@@ -91,10 +90,9 @@ def precision_at(cases: np.ndarray, seen: Json) -> str:
         (hits, "This is the hits' share of all loans. Precision is their share of the refused ones."),
     ):
         require(not np.allclose(seen, slip), mistake)
-    require(
-        np.allclose(seen, hits / (hits + alarms), atol=ROUNDING),
-        "That is not the precision. Imagine 1,000 loans, and count the bad and good ones that are refused.",
-    )
+    for (tpr, fpr, prevalence), got, right in zip(cases, seen, hits / (hits + alarms), strict=True):
+        inputs = f"For a TPR of {tpr:.2f}, an FPR of {fpr:.2f} and a prevalence of {prevalence:.2f}"
+        require_close(got, right, f"{inputs}, your precision", ROUNDING)
     return "One point of a ROC curve can mean almost any precision. The prevalence decides which."
 
 
@@ -131,7 +129,8 @@ def step_area(rankings: Rankings, seen: Json) -> str:
     require(
         # Sorting the points can move the area by less than `ROUNDING`.
         equals_if_rounded(seen, areas),
-        "That is not the area under the steps. Points can share a recall, and sorting mixes those up. "
+        f"That is not the area under the steps: you return {np.round(seen, 3).tolist()} for curves with the "
+        f"areas {np.round(areas, 3).tolist()}. Points can share a recall. "
         "Try precision `[0.25, 0.5, 1]` and recall `[1, 1, 0]`, whose area is 0.5.",
     )
     return "That is what `average_precision_score` computes. A constant model now gets the prevalence."

@@ -35,7 +35,9 @@ LESSON = Lesson(
     (Question("1A", "When is shuffling enough?", 2), Question("1B", "What stratifying cannot do", 2)),
     demos={
         "bad_share_per_fold": "bad_share_per_fold(credit, fold_table)",
-        "folds_on_two_strata": "[is_rare.iloc[test].sum() for _, test in folds_on_two_strata(credit, 'foreign_worker')]",
+        "folds_on_two_strata": (
+            "[is_rare.iloc[test].sum() for _, test in folds_on_two_strata(credit, 'foreign_worker')]"
+        ),
         "share_of_failed_shuffles": "share_of_failed_shuffles(small_y, 5, 500)",
         "aucs_both_ways": "aucs_both_ways(logistic, small_X, small_y, 5)",
     },

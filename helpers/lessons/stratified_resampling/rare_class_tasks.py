@@ -1,5 +1,7 @@
 """Checks of lesson 1, tasks 5 and 6: what shuffling does to a rare class."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -16,6 +18,7 @@ from helpers.checks import (
     as_numbers,
     refuse_known_mistakes,
     require,
+    require_close,
     task,
 )
 from helpers.lessons.stratified_resampling.prepared import SCHEMES, chance_of_empty_fold
@@ -37,7 +40,12 @@ def _rare_targets(rng: np.random.Generator) -> Targets:
 
 
 def _failure_shares(answer: object, cases: Targets) -> Json:
-    return [as_number(as_function(answer)(y, n_splits, N_SHUFFLES)) for y, n_splits in cases]
+    simulate = as_function(answer)
+    return {
+        "shares": [as_number(simulate(y, n_splits, N_SHUFFLES)) for y, n_splits in cases],
+        # With one positive row every shuffle fails, and with only one negative row none does.
+        "certain": [as_number(simulate((np.arange(40) < count).astype(int), 4, 10)) for count in (1, 39)],
+    }
 
 
 @task(
@@ -46,13 +54,14 @@ def _failure_shares(answer: object, cases: Targets) -> Json:
     probe=_failure_shares,
     by_hand=("chance_of_empty_fold",),
 )
-def share_of_failed_shuffles(cases: Targets, seen: Json) -> str:
+def share_of_failed_shuffles(cases: Targets, results: Json) -> str:
+    seen = results["shares"]
     chances = np.array([chance_of_empty_fold(len(y), int(y.sum()), k) for y, k in cases])
     empty_folds = [(1 - 1 / k) ** y.sum() for y, k in cases]
     require(max(seen) <= 1, f"You return {max(seen):g}, which is above 1. A share lies between 0 and 1.")
     mistakes = {
         "This is the share of shuffles that go well, with a positive row in every fold.": 1 - chances,
-        "This is the share of single folds with no positive row. A shuffle fails if any of its folds does.": empty_folds,
+        "This is the share of single folds with no positive row. One of them fails a shuffle.": empty_folds,
     }
     refuse_known_mistakes(seen, mistakes, TOLERANCE / 2)
     for (y, n_splits), got, chance in zip(cases, seen, chances, strict=True):
@@ -62,6 +71,10 @@ def share_of_failed_shuffles(cases: Targets, seen: Json) -> str:
             f"{got * N_SHUFFLES:.0f} of {N_SHUFFLES} shuffles fail. About {chance * N_SHUFFLES:.0f} do. "
             "To see what your loop sees, call it on `small_y` and print each fold's number of positive rows.",
         )
+    for got, share, target in zip(
+        results["certain"], (1, 0), ("1 positive row", "39 positive rows"), strict=True
+    ):
+        require_close(got, share, f"For {target} among 40, with 4 folds and 10 shuffles, your share")
     return "The same few lines tell you whether a plain shuffle is safe for a table of your own."
 
 
@@ -78,6 +91,8 @@ def _studies(rng: np.random.Generator) -> Studies:
 
 
 def _aucs(answer: object, cases: Studies) -> Json:
+    # Unshuffled folds train on one class only. The judge can tell that from the NaN.
+    warnings.filterwarnings("ignore", "(?s)Scoring failed.*two classes")
     results = [as_function(answer)(*case) for case in cases]
     results = [
         as_dict(dict(each) if isinstance(each, pd.DataFrame) else each, list(SCHEMES)) for each in results
@@ -109,7 +124,8 @@ def aucs_both_ways(cases: Studies, seen: Json) -> str:
     require(not np.allclose(stratified, 0.5), "Your AUCs come from predicted labels. AUC needs the scores.")
     require(
         np.allclose(stratified, 1),
-        "These are not the AUCs of the given model. Unless told otherwise, scikit-learn reports accuracy.",
+        "These are not the AUCs of the given model, which are all 1 here. Is the measure right? Unless told "
+        "otherwise, scikit-learn reports accuracy.",
     )
     require(np.allclose(shuffled, 1), "A fold with no positive row has no AUC. Leave it as NaN.")
     require(

@@ -34,6 +34,8 @@ LESSON = Lesson(
         "bias_and_error": "bias_and_error(holdouts.fold_values[:, 0], holdouts.true_values)",
         "measured_coverage": "measured_coverage(textbook_interval, *simulate(splits[:50]))",
         "corrected_interval": "corrected_interval(accuracies.to_numpy(), 5)",
-        "clear_winner": "clear_winner(*(each.scores('auc')['auc'].to_numpy() for each in results.values()), 5)",
+        "clear_winner": (
+            "clear_winner(*(each.scores('auc')['auc'].to_numpy() for each in results.values()), 5)"
+        ),
     },
 )

@@ -12,6 +12,7 @@ from helpers.checks import (
     as_numbers,
     as_splits,
     require,
+    require_close,
     task,
 )
 from helpers.lessons.uncertainty.prepared import Studies
@@ -106,12 +107,12 @@ def bias_and_error(pairs: Pairs, seen: Json) -> str:
         rmse = np.sqrt(np.mean(errors**2))
         require(not np.isclose(bias, rmse), "The typical error stands first. Return the bias first.")
         require(
-            bias < 0,
+            not np.isclose(bias, [-errors.mean(), np.abs(errors).mean()]).any(),
             "Estimates that are too low must give a negative bias. "
             "Keep the sign of estimate minus true value.",
         )
         require(not np.isclose(bias, 100 * errors.mean()), "Return shares, not percentage points.")
-        require(np.isclose(bias, errors.mean()), "The bias is not the mean of the errors.")
+        require_close(bias, errors.mean(), "Your bias, the mean of the errors,")
         require(
             not np.isclose(typical, rmse**2),
             "This is the mean squared error. Its root is in units of accuracy.",
@@ -127,9 +128,7 @@ def bias_and_error(pairs: Pairs, seen: Json) -> str:
             not np.isclose(typical, np.abs(errors).mean()),
             "This is the mean absolute error. Square the errors, average them, and take the root last.",
         )
-        require(
-            np.isclose(typical, rmse), "The typical error is not the root of the mean of the squared errors."
-        )
+        require_close(typical, rmse, "Your typical error, the root of the mean of the squared errors,")
     return "A scheme can be right on average and still far off in your one study, so you need both numbers."
 
 
@@ -159,7 +158,7 @@ def measured_coverage(cases: list[Studies], seen: Json) -> str:
         share = np.mean(from_low & to_high)
         if np.isclose(got, share):
             continue
-        require(got <= 1, "This is a count or a percentage. Coverage is a share, between 0 and 1.")
+        require(0 <= got <= 1, f"You return {got:g}. Coverage is a share, between 0 and 1.")
         require(
             got < 1,
             "You find no miss, but there are some. "
@@ -170,9 +169,8 @@ def measured_coverage(cases: list[Studies], seen: Json) -> str:
             not np.isclose(got, [from_low.mean(), to_high.mean()]).any(),
             "You test only one end. An interval can lie too high or too low.",
         )
-        raise NotYet(
-            "Call `interval` on each study's row of fold values, and compare with that study's true value."
-        )
+        covered = f"{np.sum(from_low & to_high)} of {len(values)} intervals contain their study's true value"
+        require_close(got, share, f"{covered}. Your coverage")
     return "With this you can put any recipe for an interval to the test, instead of taking its 95% on trust."
 
 
@@ -183,7 +181,10 @@ def _fold_values(rng: np.random.Generator) -> FoldValues:
 @task("Allow for the overlap", cases=_fold_values, probe=_two_numbers, by_hand=("corrected_t",))
 def corrected_interval(cases: FoldValues, seen: Json) -> str:
     for (values, k), (low, high) in zip(cases, seen, strict=True):
-        require(low < high, "Return the lower end first.")
+        require(
+            low < high,
+            f"You return {low:.3g} and {high:.3g}. The lower end comes first, and lies below the other.",
+        )
         require(
             np.isclose((low + high) / 2, values.mean()),
             "Your interval is not centred on the mean of the values.",
@@ -210,7 +211,8 @@ def corrected_interval(cases: FoldValues, seen: Json) -> str:
         margin = (high - low) / 2
         if not np.isclose(margin, q * sd * root, rtol=1e-3):
             named = (slip for slip, wrong in slips.items() if np.isclose(margin, wrong, rtol=1e-3))
-            raise NotYet(next(named, f"With {m} values and k = {k}, your width differs from the formula's."))
+            widths = f"{2 * margin:.4g}, which differs from the formula's {2 * q * sd * root:.4g}"
+            raise NotYet(next(named, f"With {m} values and k = {k}, your width is {widths}."))
     return (
         "However many repeats you add, the second term under the root stays, and so does most of the width."
     )
@@ -242,19 +244,20 @@ def clear_winner(contests: Contests, seen: Json) -> str:
     steady, unsteady, with_more_folds = seen[:2], seen[2:4], seen[4]
     require(
         all(word in ("first", "second", "undecided") for word in seen),
-        'Return one of the words `"first"`, `"second"` and `"undecided"` in every case.',
+        f'Return one of the words `"first"`, `"second"` and `"undecided"` in every case. You return {seen}.',
     )
     require(steady != ["second", "first"], "You name the model with the lower AUC.")
     require(
         steady != ["undecided"] * 2,
-        "You miss a lead that holds in every fold. "
-        "Two separate intervals overlap, because hard folds are hard for both models. Compare fold by fold.",
+        "You miss a lead that holds in every fold. It shows only in the differences, fold by fold.",
     )
-    require(steady == ["first", "second"], "You do not treat the two models alike: either of them can win.")
+    require(
+        steady == ["first", "second"],
+        f"For a clear lead of the first model you say {steady[0]}, and for one of the second {steady[1]}.",
+    )
     require(
         unsteady == ["undecided"] * 2,
-        "You name a winner whose lead is within the corrected interval's margin. "
-        "A higher mean is not enough, and SD / √m is too narrow.",
+        "You name a winner although the corrected interval of the differences contains 0.",
     )
     require(
         with_more_folds == "first", "With `n_splits=20` you miss a clear lead. Do you pass `n_splits` on?"
