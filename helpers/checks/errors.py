@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 LONGEST_ERROR = 300
-LONGEST_VALUE = 90
+LONGEST_VALUE = 60
 # XGBoost puts the time and a C++ file before its message, and a C++ stack after it.
 NATIVE_NOISE = re.compile(r"\[\d\d:\d\d:\d\d\] \S+:\d+: |\s*Stack trace:.*", re.DOTALL)
 QUOTED_PLACE = re.compile(r'File "(.+)", line (\d+)')
@@ -88,18 +89,22 @@ def _inputs(answer: Callable[..., Any], inputs: tuple[Any, ...]) -> list[str]:
 
 def _summary(value: object) -> str:
     if isinstance(value, pd.DataFrame):
-        return f"a DataFrame of {len(value)} rows, with the columns {_short(list(value.columns))}"
-    if isinstance(value, pd.Series):
         return (
-            f"a Series of {len(value)} values, {_short(value.tolist())}, indexed {_short(list(value.index))}"
+            f"a DataFrame of {len(value)} rows, with the columns {_short(list(value.columns), LONGEST_ERROR)}"
         )
+    if isinstance(value, pd.Series):
+        return f"a Series of {len(value)} values, {_start(value)}, with the index {_start(value.index)}"
     if isinstance(value, np.ndarray):
-        start = value[:30].round(3) if value.dtype.kind == "f" else value[:30]
-        return f"an array of shape {value.shape}, {_short(start.tolist())}"
+        return f"an array of shape {value.shape}, {_start(value)}"
     if isinstance(value, list) and value and isinstance(value[0], tuple):
         return f"a list of {len(value)} pairs of arrays"
     return "a function" if inspect.isfunction(value) else _short(value)
 
 
-def _short(value: object) -> str:
-    return f"`{shorten(repr(value), LONGEST_VALUE, placeholder=' ...')}`"
+def _start(values: ArrayLike) -> str:
+    array = np.atleast_1d(values)[:LONGEST_VALUE]
+    return _short((array.round(3) if array.dtype.kind == "f" else array).tolist())
+
+
+def _short(value: object, width: int = LONGEST_VALUE) -> str:
+    return f"`{shorten(repr(value), width, placeholder=' ...')}`"

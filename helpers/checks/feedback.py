@@ -20,7 +20,8 @@ def message_html(message: str) -> str:
 
 def quoted(names: Iterable[str]) -> str:
     """Names of variables, for a message."""
-    return " and ".join(f"`{name}`" for name in names)
+    *first, last = (f"`{name}`" for name in names)
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def show_verdict(verdict: Verdict) -> None:

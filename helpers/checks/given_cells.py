@@ -15,6 +15,9 @@ from helpers.checks.feedback import notify, quoted
 from helpers.checks.variables import is_same, snapshot
 from helpers.handout.cells import CHECK_CALL, Cell, tags, without_guess
 
+# Nobody assigns to these in order to try something, so no notice is needed.
+COURSE_FUNCTIONS = {"check", "guess", "progress"}
+
 
 class GivenCells:
     """Listens to IPython's events ``pre_run_cell`` and ``post_run_cell``."""
@@ -48,7 +51,7 @@ class GivenCells:
             elif not is_same(self.namespace[name], self.values[name]):
                 self._students_own[name] = self.namespace[name]
                 self.namespace[name] = snapshot(self.values[name])
-        if swapped := sorted(self._with_their_needs(reads) & self._students_own.keys()):
+        if swapped := sorted(self._with_their_needs(reads - COURSE_FUNCTIONS) & self._students_own.keys()):
             notify(
                 f"You have changed {quoted(swapped)}. This cell uses the lesson's own, and then gives you "
                 "yours back. To try it with yours, edit the cell: any change will do."

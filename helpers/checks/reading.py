@@ -75,7 +75,8 @@ def as_numbers(value: object, wanted: str = "a flat list or array of numbers") -
     items = as_labels(value, wanted)
     if not all(issubclass(kind, Real) for kind in set(map(type, items))):
         at, item = next((at, item) for at, item in enumerate(items) if not isinstance(item, Real))
-        raise Unreadable(f"The check needs {wanted}, but item {at} is `{item!r:.60}`, not a number.")
+        found = "itself a list or an array" if isinstance(item, list) else f"`{item!r:.60}`"
+        raise Unreadable(f"The check needs {wanted}, but item {at} is {found}, not a number.")
     return [float(item) for item in items]
 
 

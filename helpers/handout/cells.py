@@ -15,7 +15,7 @@ Cell: TypeAlias = dict[str, Any]
 
 CHECK_CALL = re.compile(r'check\("(\w+)"\)')
 GUESS_CALL = re.compile(r"""^guess\(\s*["']([\d.]+)["']\s*,\s*["']([^"'\n]*)["']\s*\)""", re.MULTILINE)
-WRITTEN_STUB = "*Click this line and press Enter. Type your answer in its place, then press Shift + Enter.*"
+WRITTEN_STUB = "*Click this line and press Enter. Replace it with your answer, then press Shift + Enter.*"
 # Notebooks that students began under release 0.1.0 hold the second one.
 WRITTEN_STUBS = (WRITTEN_STUB, "*Double-click this cell, and replace this line with your answer.*")
 
@@ -50,5 +50,5 @@ def without_guess(source: str) -> str:
 def without_stub(source: str) -> str:
     """What a student typed into the cell for a written answer."""
     for stub in WRITTEN_STUBS:
-        source = source.replace(stub.strip("*"), "")
+        source = source.replace(stub, "").replace(stub.strip("*"), "")
     return source.strip() if source.strip("* \n") else ""

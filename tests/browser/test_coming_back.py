@@ -58,7 +58,7 @@ def test_finished_lesson_reopens_without_errors_and_says_how_to_go_on(browser, t
         lab.run_all()
         expect(lab.cell("progress()")).to_contain_text("Question 4A: blank")
         for _ in range(2):
-            # The cell's own words: click this line, press Enter, type, press Shift + Enter.
+            # The cell's own words: click this line, press Enter, replace it, press Shift + Enter.
             lab.page.locator(".jp-RenderedMarkdown em", has_text="Click this line").first.click()
             lab.page.keyboard.press("Enter")
             lab.page.keyboard.press("ControlOrMeta+a")
@@ -89,9 +89,9 @@ def test_explanations_quiz_pictures_and_pages_need_no_cell_to_run(browser, tmp_p
 
     with opened(browser, tmp_path, LESSONS[1]) as lab:
         for summary, words in (("What it shows", "A shuffle is fair"), ("b: At least three", "Seven faulty")):
-            expect(lab.page.get_by_text(words)).to_be_hidden()
+            expect(lab.page.locator("details p", has_text=words)).to_be_hidden()
             lab.page.locator("summary", has_text=summary).first.click()
-            expect(lab.page.get_by_text(words)).to_be_visible()
+            expect(lab.page.locator("details p", has_text=words)).to_be_visible()
         pictures = lab.page.locator(".jp-RenderedMarkdown img")
         assert pictures.evaluate_all("images => images.map(image => image.naturalWidth)") == [860, 860]
         lab.page.get_by_role("link", name="glossary").click()

@@ -111,7 +111,7 @@ def _searches(rng: np.random.Generator) -> list[Search]:
     return searches
 
 
-class _Constant(DummyRegressor):
+class ConstantModel(DummyRegressor):
     """Like a real model, it refuses an `X` that is no table."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -133,7 +133,7 @@ def _fit_with_scorer(search: GridSearchCV, *args: Any, **kwargs: Any) -> GridSea
 
 def _winner(answer: object, search: Search) -> Json:
     with patch.object(GridSearchCV, "fit", _fit_with_scorer):
-        result = as_function(answer)(_Constant(strategy="constant", constant=0.0), *search)
+        result = as_function(answer)(ConstantModel(strategy="constant", constant=0.0), *search)
     settings, loss = as_parts(result, 2, "a pair: the dict of the best settings, then their loss")
     if not isinstance(settings, Mapping):
         raise Unreadable.instead_of("the dict of the best settings as the first of the pair", settings)
