@@ -53,17 +53,18 @@ def plot_curve(
         )
         title += f", {name_rows(subsets.pop())}" if len(subsets) == 1 else ""
 
-    # The legend goes beside the axes, where it hides no curve and the figure still fits a small screen.
+    # The legend goes under the axes, where it can hide no curve.
+    below = 95 + 21 * len(named) * (3 if folds else 2)
     square = {"range": [-0.02, 1.02], "constrain": "domain", "dtick": 0.2}
     figure = new_figure(
         as_text(title),
         *_AXES[kind],
-        width=820,
-        height=450,
-        margin={"l": 70, "r": 410, "t": 55, "b": 55},
+        width=560,
+        height=520 + below,
+        margin={"l": 70, "r": 30, "t": 60, "b": below},
         xaxis=square,
         yaxis={**square, "scaleanchor": "x"},
-        legend={"x": 1.04, "tracegroupgap": 0, "traceorder": "normal"},
+        legend={"x": 0, "y": -0.13, "yanchor": "top", "tracegroupgap": 0, "traceorder": "normal"},
     )
     for level in (
         dict.fromkeys(round(curve.prevalence, 3) for curve in named.values()) if kind == "pr" else [None]
@@ -257,4 +258,4 @@ def plot_comparison(comparison: pd.DataFrame) -> go.Figure:
 def _figure_of_rows(title: str, x: str, y: str, names: list[str]) -> go.Figure:
     """A figure with one named row an item. Rows go by number, so that no name is read as a date or merged."""
     rows = {"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.4, -0.6]}
-    return new_figure(title, x, y, height=170 + 24 * len(names), yaxis=rows, showlegend=False)
+    return new_figure(title, x, y, height=190 + 30 * len(names), yaxis=rows, showlegend=False)
