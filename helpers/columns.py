@@ -1,17 +1,16 @@
-"""Turn users' columns into what XGBoost takes: 32-bit numbers, fixed levels and plain names."""
+"""Read columns of text as numbers, dates or categories, and read new rows as the training rows were."""
 
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy import sparse
 
-from .inputs import listing
+from .inputs import Floats, listing
 
-MANY_ROWS = 10_000  # From here on, the work on the rows outweighs the cost of a call.
-MISSING_MARK = r"\W*(n/?a|nan|null|missing|unknown)?\W*"
+MOST_NUMBERED_LEVELS = 10  # More different values that start with a number are taken for measurements.
+NUMBER_WITH_UNIT = r"^\W*\d[\d\W]*(\D*)$"
+NOT_A_LEVEL = r"\W*(n\W?[ad]|nan|null|missing|unknown)?\W*|[<>≤≥]=? ?[\d.,]+|-?\d+,\d+"
 
 
 def is_number(dtype: Any) -> bool:
@@ -19,12 +18,7 @@ def is_number(dtype: Any) -> bool:
     return dtype.kind in "biuf"
 
 
-def is_category(dtype: Any) -> bool:
-    """Whether a column has fixed levels."""
-    return isinstance(dtype, pd.CategoricalDtype)
-
-
-def as_numbers(column: pd.Series) -> NDArray[np.float64]:
+def as_numbers(column: pd.Series) -> Floats:
     """A column as floats; dates and durations in seconds."""
     if column.dtype.kind == "M":
         column = column - pd.Timestamp(0, tz=column.dt.tz)
@@ -33,102 +27,80 @@ def as_numbers(column: pd.Series) -> NDArray[np.float64]:
     return column.to_numpy(dtype=float, na_value=np.nan)
 
 
-def with_proper_types(frame: pd.DataFrame, like: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The frame with each column of text or objects as numbers, dates, or else categories.
-
-    The columns that are categories in `like` become categories whatever they look like here.
-    """
+def read_columns(frame: pd.DataFrame, like: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The frame with its text read. With `like`, each column is stored as that table's column is."""
     frame = frame.copy(deep=False)
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "OU" and not is_category(dtype):
-            column, known = (
-                frame.iloc[:, position],
-                like is not None and is_category(like.dtypes.iloc[position]),
-            )
-            frame.isetitem(position, column.astype("category") if known else proper_type(column))
+    for at, (_, column) in enumerate(frame.items()):
+        read = read_text(column) if like is None else read_like(column, like.iloc[:, at])
+        if read is not column:
+            frame.isetitem(at, read)
     return frame
 
 
-def proper_type(column: pd.Series) -> pd.Series:
-    """One column of text or objects as numbers, dates, or else categories."""
+def read_text(column: pd.Series) -> pd.Series:
+    """A column of text or objects as dates, numbers, or else categories."""
+    if column.dtype.kind not in "OU" or column.dtype == "category":
+        return column
     if pd.api.types.infer_dtype(column) in ("date", "datetime"):
         return pd.to_datetime(column, utc=True)
     with suppress(ValueError, TypeError):
         return pd.Series(as_numbers(column), index=column.index)
-    column = column.astype("category")
-    levels = column.cat.categories.astype(str)
-    words = levels[pd.to_numeric(levels, errors="coerce").isna()]
-    # As categories, measurements would quietly lose their order.
-    if 0 < len(words) < len(levels) - 1 and words.str.fullmatch(MISSING_MARK, case=False).all():
+    counts = column.value_counts().rename(str)
+    words = counts[pd.to_numeric(counts.index, errors="coerce").isna()]
+    numbered = counts.index.str.extract(NUMBER_WITH_UNIT, expand=False).value_counts().max()
+    is_slip = words.index.str.fullmatch(NOT_A_LEVEL, case=False).all() or words.sum() < counts.sum() / 20
+    # As categories, measurements would lose their order without a word.
+    if numbered > len(counts) / 2 and (numbered > MOST_NUMBERED_LEVELS or (len(counts) > 2 and is_slip)):
         raise ValueError(
-            f"The column {column.name!r} holds numbers mixed with the text {listing(words)}. If that means "
-            "missing, use pd.to_numeric(column, errors='coerce'); if all are codes, use .astype('category')."
+            f"The column {column.name!r} holds numbers mixed with the text {listing(words.index, 3)}. "
+            "If these are measurements, correct the text and use pd.to_numeric (errors='coerce' makes text "
+            "missing). For decimal commas, read the file with decimal=','. For dates, use pd.to_datetime. "
+            "If they are codes, use .astype('category')."
         )
-    return column
+    return column.astype("category")
 
 
-class TableCoder:
-    """Learns the columns of a table, then turns tables like it into the matrix that XGBoost takes."""
-
-    def __init__(self, X: Any, model: Any) -> None:
-        self.levels: dict[int, pd.Index] = {}
-        self.columns = X.columns if isinstance(X, pd.DataFrame) else None
-        self.offsets: Any = None
-        constraints = model.monotone_constraints, model.interaction_constraints
-        self.keep_names = self.columns is not None and any(isinstance(c, dict | list) for c in constraints)
-        self.is_needed = is_object_array(X)
-        if isinstance(X, pd.DataFrame) or self.is_needed:
-            X = pd.DataFrame(X)
-            odd_names = X.columns.has_duplicates or any(set(str(name)) & set("[]<") for name in X.columns)
-            self.is_needed |= odd_names or not all(map(is_number, X.dtypes))
-            X = with_proper_types(X)
-            self.levels = {at: dtype.categories for at, dtype in enumerate(X.dtypes) if is_category(dtype)}
-        matrix = self.as_matrix(X)
-        self.n_columns = matrix.shape[-1]
-        if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and is_number(matrix.dtype):
-            self.measure(matrix, model)
-
-    def measure(self, matrix: NDArray[Any], model: Any) -> None:
-        """Find the columns, such as timestamps, whose differences would vanish in 32 bits."""
-        low, high = np.fmin.reduce(matrix).astype(float), np.fmax.reduce(matrix).astype(float)
-        if len(infinite := np.flatnonzero(np.isinf(low) | np.isinf(high))) and not np.isinf(model.missing):
-            names = listing(infinite if self.columns is None else self.columns[infinite])
-            raise ValueError(f"XGBoost cannot take the infinite values in column {names}. Make them NaN.")
-        crowded = (high > low) & (np.abs(low) > 4096 * (high - low))
-        if crowded.any() and np.isnan(model.missing):
-            self.offsets, self.is_needed = np.where(crowded, low, 0), True  # A shift moves no tree's split.
-
-    def settings(self) -> dict[str, Any]:
-        """The parameters that tell XGBoost which columns are categories."""
-        types = ["c" if position in self.levels else "q" for position in range(self.n_columns)]
-        return {"feature_types": types, "enable_categorical": True} if self.levels else {}
-
-    def as_matrix(self, X: Any) -> Any:
-        """Categories as their codes, with a level that was never seen as missing."""
-        if not isinstance(X, pd.DataFrame) and not is_object_array(X):
-            return sparse.csr_matrix(X) if sparse.issparse(X) else X
-        X = pd.DataFrame(X)
-        if not self.levels and all(map(is_number, X.dtypes)):
-            return X.to_numpy(dtype=float, na_value=np.nan)
-        matrix = np.empty(X.shape)
-        for position, (_, column) in enumerate(X.items()):
-            if position in self.levels:
-                codes = self.levels[position].get_indexer(column)
-                matrix[:, position] = np.where(codes < 0, np.nan, codes)
-            else:
-                matrix[:, position] = as_numbers(proper_type(column) if column.dtype == object else column)
-        return matrix
-
-    def transform(self, X: Any) -> Any:
-        """The matrix for a table with the learned columns."""
-        if isinstance(X, pd.DataFrame) and self.columns is not None and not X.columns.equals(self.columns):
-            raise ValueError(f"The model was fitted on the columns {listing(self.columns)}, in that order.")
-        matrix = self.as_matrix(X)
-        if self.offsets is not None:
-            matrix = matrix - self.offsets
-        return pd.DataFrame(matrix, columns=self.columns) if self.keep_names else matrix
+def read_like(column: pd.Series, like: pd.Series) -> pd.Series:
+    """A column of new rows, stored as the column `like` of the training rows."""
+    if like.dtype.kind in "OU":
+        is_category = like.dtype == "category"
+        levels = like.cat.categories if is_category else pd.Index(like.dropna().unique(), dtype=object)
+        column = respell(column, levels)
+        new = [value for value in column.dropna().unique() if value not in levels]
+        dtype = pd.CategoricalDtype([*levels, *new], like.cat.ordered) if is_category else like.dtype
+        return column.astype(dtype)
+    if column.dtype.kind == like.dtype.kind or (is_number(column.dtype) and is_number(like.dtype)):
+        return column
+    with suppress(ValueError, TypeError):
+        if is_number(like.dtype) and column.dtype.kind in "OU":
+            return pd.Series(as_numbers(respell(column, [False, True])), index=column.index)
+        if like.dtype.kind in "mM" and (column.dtype.kind in "OU" or column.isna().all()):
+            values = column.astype(object)
+            if like.dtype.kind == "m":
+                return pd.to_timedelta(values)
+            return pd.to_datetime(values, format="ISO8601", utc=True).dt.tz_convert(like.dt.tz)
+    read_text(column.rename(like.name))  # It has the better message for a slip among numbers.
+    raise ValueError(
+        f"The column {like.name!r} has the type {like.dtype} in the training rows, but the new rows hold "
+        f"{listing(column.dropna().unique(), 3)}. Convert it to the same type in both tables."
+    )
 
 
-def is_object_array(X: Any) -> bool:
-    """Whether this is an array of mixed columns, as a ColumnTransformer may pass on."""
-    return isinstance(X, np.ndarray) and X.dtype.kind in "OU"
+def respell(column: pd.Series, levels: Any) -> pd.Series:
+    """Each value as the level that it stands for: a file can turn the text "4" into 4, or True into text."""
+
+    def spelling(value: Any) -> tuple[bool, Any]:
+        with suppress(ValueError, TypeError):
+            if not isinstance(value, bool | np.bool_):
+                return isinstance(value, str), float(value)
+        return isinstance(value, str), str(value)
+
+    known, other_form = (
+        set(levels),
+        {(not text, key): level for level in levels for text, key in [spelling(level)]},
+    )
+    values = column.astype(object)
+    changes = {
+        value: other_form.get(spelling(value), value) for value in values.unique() if value not in known
+    }
+    return pd.Series([changes.get(value, value) for value in values], column.index, object, column.name)

@@ -11,6 +11,7 @@ from scipy import sparse
 
 Integers = NDArray[np.intp]
 Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
 
 
 def plain(value: Any) -> Any:
@@ -50,8 +51,8 @@ def resolve_positive(labels: Iterable[Any], positive: Any = None) -> Any:
     (1, 'bad')
     """
     found = sorted((plain(label) for label in pd.Series(labels).unique()), key=str)
-    if len(found) > 2:
-        raise ValueError(f"A positive class needs a target with two labels, but y has {listing(found)}.")
+    if len(found) > 2 and positive is None:
+        raise ValueError(f"y has more than two labels: {listing(found)}. Name one as the positive class.")
     if positive is None:
         if not set(found) <= {0, 1}:
             raise ValueError(
@@ -64,9 +65,26 @@ def resolve_positive(labels: Iterable[Any], positive: Any = None) -> Any:
     return found[found.index(positive)]
 
 
+def is_polars(data: Any) -> bool:
+    """Whether this is a polars DataFrame or Series."""
+    return type(data).__module__.startswith("polars.") and hasattr(data, "shape")
+
+
+def from_polars(data: Any) -> Any:
+    """The same data in pandas. polars' own ``to_pandas`` would need pyarrow."""
+    if len(data.shape) == 2:
+        return pd.DataFrame({column.name: from_polars(column) for column in data})
+    column, kind = pd.Series(data.to_numpy(), name=data.name), type(data.dtype).__name__
+    if kind == "Enum":
+        return column.astype(pd.CategoricalDtype(list(data.dtype.categories)))
+    return column.astype("category") if kind == "Categorical" else column
+
+
 def as_table(data: Any, name: str) -> Any:
-    """A DataFrame, Series, array or CSR matrix: something whose rows `take` can pick."""
-    if sparse.issparse(data):
+    """A pandas DataFrame or Series, an array or a CSR matrix."""
+    if is_polars(data):
+        table = from_polars(data)
+    elif sparse.issparse(data):
         table = data.tocsr()
     elif isinstance(data, pd.DataFrame | pd.Series):
         table = data
@@ -83,20 +101,24 @@ def as_table(data: Any, name: str) -> Any:
 
 def take(table: Any, rows: Integers) -> Any:
     """Rows by position, whatever the index says."""
-    return table[rows] if sparse.issparse(table) else table.take(rows, axis=0)
+    return table.take(rows, axis=0) if hasattr(table, "take") else table[rows]
 
 
-def hash_rows(table: Any) -> NDArray[np.uint64] | None:
-    """The same number for identical rows. None for a sparse table, or cells that hold lists or the like."""
-    if isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
-        cells = pd.util.hash_array(table.ravel()).reshape(len(table), -1)
-        return cells @ pd.util.hash_array(np.arange(1, cells.shape[1] + 1))
+def hash_rows(table: Any) -> NDArray[Any]:
+    """The same number for identical rows. Numbers count to 32 bits, which a trip through a file keeps."""
     if sparse.issparse(table):
-        return None
-    try:
-        return pd.util.hash_pandas_object(pd.DataFrame(table), index=False).to_numpy()
-    except (TypeError, ValueError):
-        return None
+        return table.astype(np.float32).sorted_indices() @ np.random.default_rng(0).random(table.shape[1])
+    if isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
+        cells = table.reshape(len(table), -1).astype(np.float32) + 0  # Adding 0 turns -0.0 into 0.0.
+        hashes = pd.util.hash_array(cells.ravel()).reshape(cells.shape)
+        return hashes @ pd.util.hash_array(np.arange(1, cells.shape[1] + 1))
+    frame = pd.DataFrame(table).infer_objects()
+    is_number = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], dtype=bool)
+    hashes = hash_rows(frame.loc[:, is_number].to_numpy(float, na_value=np.nan))
+    for _, column in frame.loc[:, ~is_number].items():
+        values = column.astype(str) if column.dtype == object else column  # A list has no hash.
+        hashes = 31 * hashes + pd.util.hash_pandas_object(values, index=False).to_numpy()
+    return hashes
 
 
 def index_of(data: Any) -> pd.Index | None:
@@ -124,6 +146,8 @@ def as_columns(values: Any, name: str) -> list[pd.Series]:
     """One value a row, or several, as complete columns that each hold one kind of value."""
     if isinstance(values, str | dict | set) or not hasattr(values, "__len__") or sparse.issparse(values):
         raise TypeError(f"{name} must hold one value a row, such as a column, not {values!r:.60}.")
+    if is_polars(values):
+        values = from_polars(values)
     if isinstance(values, pd.MultiIndex):
         values = values.to_frame()
     if isinstance(values, list | tuple | range):

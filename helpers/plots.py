@@ -7,28 +7,30 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from .curves import BANDS, PooledCurve, name_rows
+from .curves.kinds import KINDS
+from .curves.pooled import BANDS, PooledCurve
+from .evaluation.result import Evaluation
+from .folds.reading import as_folds
 from .inputs import as_table, check_same_rows, whole_number
-from .results import Evaluation
-from .splits import as_folds
 from .theme import COLOURS, DASHES, GREY, as_text, new_figure, translucent
 
 MOST_SPLITS_SHOWN = 25
 MOST_ROWS_SHOWN = 2000
 MOST_NAMES_SHOWN = 20
-_AXES = {"roc": ("1 - Specificity", "Sensitivity"), "pr": ("Recall", "Precision")}
+MOST_FOLDS_SHOWN = 500
+MOST_POINTS_SHOWN = 60_000  # Of all the single folds together, so that a figure stays under 2 MB.
 _REFERENCE_LINE = {"color": GREY, "dash": "dot", "width": 1}
 
 
 def plot_curve(
     curves: PooledCurve | Mapping[Any, PooledCurve], *, folds: bool = False, title: str | None = None
 ) -> go.Figure:
-    """Draw pooled curves, each with its band and its area, and the line of chance.
+    """Draw pooled curves, each with its band and its area, and the lines to compare it with.
 
     Parameters
     ----------
     curves
-        One result of ``pooled_roc`` or ``pooled_pr``, or a dict of named ones of the same kind.
+        One result of ``pooled_roc`` or its relatives, or a dict of named ones of the same kind.
     folds
         Whether to draw every fold's own curve behind the mean.
     title
@@ -43,87 +45,116 @@ def plot_curve(
     """
     named = dict(curves) if isinstance(curves, Mapping) else {"Mean": curves}
     if not all(isinstance(curve, PooledCurve) for curve in named.values()):
-        raise TypeError("plot_curve takes the result of pooled_roc or pooled_pr, or a dict of them.")
+        raise TypeError("plot_curve takes a pooled curve, such as pooled_roc(result), or a dict of them.")
     if len(kinds := {curve.kind for curve in named.values()}) != 1:
-        raise ValueError("plot_curve needs at least one curve, and either all ROC or all precision-recall.")
-    kind, subsets = kinds.pop(), {curve.subset for curve in named.values()}
+        raise ValueError("plot_curve needs at least one curve, and all of the same kind, such as all ROC.")
+    kind, subsets = KINDS[kinds.pop()], {curve.describe_rows() for curve in named.values()}
     if title is None:
-        title = (
-            f"Pooled {'ROC' if kind == 'roc' else 'precision-recall'} curve{'s' if len(named) > 1 else ''}"
+        title = f"Pooled {kind.title}{'s' if len(named) > 1 else ''}" + (
+            f", {subsets.pop()}" if len(subsets) == 1 else ""
         )
-        title += f", {name_rows(subsets.pop())}" if len(subsets) == 1 else ""
 
     # The legend goes under the axes, where it can hide no curve.
     below = 95 + 21 * len(named) * (3 if folds else 2)
     square = {"range": [-0.02, 1.02], "constrain": "domain", "dtick": 0.2}
+    top = 1.1 * max(curve.prevalence for curve in named.values())
     figure = new_figure(
         as_text(title),
-        *_AXES[kind],
+        *kind.axes,
         width=560,
         height=520 + below,
         margin={"l": 70, "r": 30, "t": 60, "b": below},
         xaxis=square,
-        yaxis={**square, "scaleanchor": "x"},
+        yaxis={**square, "scaleanchor": "x"} if kind.is_fraction else {"range": [-top / 5, top]},
         legend={"x": 0, "y": -0.13, "yanchor": "top", "tracegroupgap": 0, "traceorder": "normal"},
     )
-    for level in (
-        dict.fromkeys(round(curve.prevalence, 3) for curve in named.values()) if kind == "pr" else [None]
-    ):
-        y, name = ([0, 1], "Chance") if level is None else ([level, level], f"Chance: {level:.3g}")
-        figure.add_scatter(x=[0, 1], y=y, name=name, mode="lines", line=_REFERENCE_LINE, hoverinfo="skip")
-    layers = [
-        _curve_traces(as_text(name), curve, at, folds) for at, (name, curve) in enumerate(named.items())
-    ]
+    x = np.array([0.0, 1.0]) if kind.is_fraction else np.linspace(0, 1, 101)
+    for prevalence in dict.fromkeys(round(curve.prevalence, 3) for curve in named.values()):
+        for dash, (name, y) in zip(["dot", "dash"], kind.references(prevalence, x).items(), strict=False):
+            if not any(trace.name == name and np.array_equal(trace.y, y) for trace in figure.data):
+                line = {**_REFERENCE_LINE, "dash": dash}
+                figure.add_scatter(
+                    x=x.tolist(), y=y.tolist(), name=name, mode="lines", line=line, hoverinfo="skip"
+                )
+    n_points = MOST_POINTS_SHOWN // len(named) if folds else 0
+    traces = [trace for at, item in enumerate(named.items()) for trace in _curve_traces(*item, at, n_points)]
     # All bands first, so that none covers another curve's line.
-    return figure.add_traces([trace for layer in zip(*layers, strict=True) for trace in layer])
+    return figure.add_traces(sorted(traces, key=lambda trace: "customdata" in trace))
 
 
-def _curve_traces(name: str, curve: PooledCurve, number: int, folds: bool) -> list[dict[str, Any]]:
-    """One curve's band, its folds if wanted, and its mean."""
-    colour, is_roc = COLOURS[number % len(COLOURS)], curve.kind == "roc"
-    table = curve.table.to_numpy()
-    x, mean, lower, upper = (np.vstack([np.zeros(4), table]) if is_roc else table).T
-    shared = {"type": "scatter", "mode": "lines", "legendgroup": str(number), "legendrank": number + 1}
-    band = {
-        "x": np.r_[x, x[::-1]],
-        "y": np.r_[upper, lower[::-1]],
-        "name": f"{BANDS[curve.band]} ({curve.describe_folds()})",
-        "fill": "toself",
-        "fillcolor": translucent(colour),
-        "line": {"width": 0},
-        "hoverinfo": "skip",
-        "legendrank": number + 1.5,
-    }
+def _curve_traces(label: Any, curve: PooledCurve, number: int, n_fold_points: int) -> list[dict[str, Any]]:
+    """One curve's band, its folds and its predictions where those are wanted, and its mean."""
+    name, kind, colour = as_text(label), KINDS[curve.kind], COLOURS[number % len(COLOURS)]
+    table = curve.table.to_numpy()[_evenly(len(curve.table), 1001)]
+    x, mean, lower, upper = (np.vstack([np.zeros(4), table]) if kind.starts_at_origin else table).T
+    traces: list[dict[str, Any]] = []
+    if curve.band:
+        band = {
+            "x": np.r_[x, x[::-1]],
+            "y": np.r_[upper, lower[::-1]],
+            "line": {"width": 0},
+            "fill": "toself",
+        }
+        traces += [
+            band
+            | {"name": f"{BANDS[curve.band]} ({curve.describe_folds()})", "fillcolor": translucent(colour)}
+        ]
+    if n_fold_points:
+        traces.append(_single_folds(curve, colour, n_fold_points))
+    if kind.shows_predictions:
+        counts, edges = np.histogram(curve.scores, 50, (0, 1))
+        steps = {
+            "x": edges.repeat(2),
+            "y": np.r_[0, (0.12 * counts / counts.max()).repeat(2), 0],
+            "fill": "toself",
+        }
+        traces += [
+            steps
+            | {
+                "name": "Where the predictions lie",
+                "line": {"color": colour, "width": 1},
+                "fillcolor": translucent(colour, 0.4),
+            }
+        ]
+    about_band = "<br>Band: %{customdata[0]:.3f} to %{customdata[1]:.3f}" if curve.band else ""
     line = {
         "x": x,
         "y": mean,
-        "name": f"{name}: {curve.describe_area()}",
+        "name": ": ".join(filter(None, [name, curve.describe_area()])),
+        "mode": "lines+markers" if kind.shows_predictions else "lines",
         "line": {"color": colour, "dash": DASHES[number % len(DASHES)], "width": 2.5},
         "customdata": np.column_stack([lower, upper]),
-        "hovertemplate": "{}: %{{x:.2f}}<br>{}: %{{y:.3f}}".format(*_AXES[curve.kind])
-        + f"<br>Band: %{{customdata[0]:.3f}} to %{{customdata[1]:.3f}}<extra>{name}</extra>",
+        "hovertemplate": "{}: %{{x:.2f}}<br>{}: %{{y:.3f}}".format(*kind.axes)
+        + f"{about_band}<extra>{name}</extra>",
+        "legendrank": number + 1,
     }
-    single = [{**_single_folds(curve, colour), "legendrank": number + 1.75}] if folds else []
-    return [{**shared, **trace} for trace in [band, *single, line]]
+    shared = {"type": "scatter", "mode": "lines", "legendgroup": str(number), "legendrank": number + 1.5}
+    return [*(shared | trace | {"hoverinfo": "skip"} for trace in traces), shared | line]
 
 
-def _single_folds(curve: PooledCurve, colour: str) -> dict[str, Any]:
-    """Every fold's curve in one trace, with gaps between them: hundreds of traces would be slow."""
+def _single_folds(curve: PooledCurve, colour: str, n_points: int) -> dict[str, Any]:
+    """The folds' curves in one trace, with gaps between them: hundreds of traces would be slow."""
     points = curve.curves
-    x, y = points.iloc[:, -2:].to_numpy(dtype=np.float32).T
     starts = np.flatnonzero(~points.duplicated(["repeat", "fold"]))
-    gaps = np.full(len(starts), np.nan)
+    lines = np.split(points.iloc[:, -2:].to_numpy(dtype=np.float32), starts[1:])
+    shown = [lines[at] for at in _evenly(len(lines), MOST_FOLDS_SHOWN)]
+    kind, pieces = KINDS[curve.kind], []
+    for line in shown:
+        start = [[0, line[0, 1]]] if kind.area else []
+        pieces += [[np.nan, np.nan], *start, line[_evenly(len(line), max(n_points // len(shown), 2))]]
+    x, y = np.vstack(pieces).astype(np.float32).T
+    name = "Single folds" + (f" ({len(shown)} of {len(lines):,})" if len(shown) < len(lines) else "")
     return {
-        "x": np.insert(x, starts.repeat(2), np.tile([np.nan, 0], len(starts))),
-        "y": np.insert(y, starts.repeat(2), np.column_stack([gaps, y[starts]]).ravel()),
-        "name": "Single folds",
-        "line": {
-            "color": translucent(colour, 0.25),
-            "width": 1,
-            "shape": "linear" if curve.kind == "roc" else "vh",
-        },
-        "hoverinfo": "skip",
+        "x": x,
+        "y": y,
+        "name": name,
+        "line": {"color": translucent(colour, 0.25), "width": 1, "shape": kind.line_shape},
     }
+
+
+def _evenly(count: int, most: int) -> Any:
+    """At most this many evenly spaced positions, with the first and the last among them."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def plot_folds(folds: Any, y: Any = None, groups: Any = None) -> go.Figure:
@@ -146,6 +177,7 @@ def plot_folds(folds: Any, y: Any = None, groups: Any = None) -> go.Figure:
         name: np.asarray(values) for name, values in [("class", y), ("group", groups)] if values is not None
     }
     folds = as_folds(folds, as_table(groups if y is None else y, "y") if keys else None, y, groups)
+    keys = keys if folds.times is None else {"time": folds.times}
     n_rows, shown = folds.n_rows, folds[:MOST_SPLITS_SHOWN]
     rows = pd.DataFrame(keys, index=range(n_rows)).sort_values(list(keys), kind="stable")
     rows = rows.iloc[:: -(-n_rows // MOST_ROWS_SHOWN)]
@@ -178,7 +210,10 @@ def plot_folds(folds: Any, y: Any = None, groups: Any = None) -> go.Figure:
         zmax=2.5,
         ygap=3,
     )
-    if keys:
+    if folds.times is not None:
+        ticks = _evenly(len(rows), 5)
+        figure.update_xaxes(tickvals=ticks, ticktext=list(pd.Index(rows["time"].iloc[ticks]).astype(str)))
+    elif keys:
         blocks = rows.iloc[:, 0].reset_index(drop=True).drop_duplicates()
         edges = np.r_[blocks.index, len(rows)] - 0.5
         if len(blocks) <= MOST_NAMES_SHOWN:
@@ -217,6 +252,10 @@ def plot_importances(source: Evaluation | pd.DataFrame, *, top: int = 15) -> go.
     figure = _figure_of_rows(title, "Importance", "Feature", [as_text(name) for name in shown.columns])
     for at, (name, values) in enumerate(shown.items()):
         x = values.to_numpy(dtype=np.float32, na_value=np.nan)
+        if len(x) > (
+            most := MOST_POINTS_SHOWN // shown.shape[1]
+        ):  # Evenly spaced quantiles give the same box.
+            x = np.sort(x)[_evenly(len(x), most)]
         figure.add_box(x=x, y0=at, name=as_text(name), boxmean=True, hoverinfo="x+name", xhoverformat=".3f")
     return figure.update_traces(orientation="h", marker={"color": COLOURS[0], "size": 4}, line={"width": 1.5})
 
@@ -239,8 +278,8 @@ def plot_comparison(comparison: pd.DataFrame) -> go.Figure:
     title, x_title = "Differences between models", "Difference"
     if {"measure", "minimize", "level"} <= (about := comparison.attrs).keys():
         title += f", with {100 * about['level']:g}% intervals"
-        side = "left" if about["minimize"] else "right"
-        x_title += f" in {as_text(about['measure'])} ({side} of 0: first is better)"
+        side = f" ({'left' if about['minimize'] else 'right'} of 0: first is better)"
+        x_title += f" in {as_text(about['measure'])}{'' if about['minimize'] is None else side}"
     figure = _figure_of_rows(title, x_title, "First − second", pairs)
     figure.add_vline(0, line=_REFERENCE_LINE)
     return figure.add_scatter(

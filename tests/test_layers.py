@@ -20,6 +20,18 @@ def test_no_module_imports_from_a_higher_layer():
         assert all(rank(module) <= rank(own) for module in imported), path
 
 
+def test_only_the_boosting_folder_imports_xgboost():
+    toolkit = [path for path in (ROOT / "helpers").rglob("*.py") if not rank(path.relative_to(ROOT).parts[1])]
+    importers = [
+        path for path in toolkit if re.search(r"^\s*(from|import) xgboost", path.read_text("utf-8"), re.M)
+    ]
+    assert {path.parent.name for path in importers} == {"boosting"}
+
+
+def test_the_registry_is_there_after_a_bare_import():
+    subprocess.run([sys.executable, "-c", "import helpers; helpers.measures.get_measure('auc')"], check=True)
+
+
 def test_toolkit_loads_no_widgets_plots_xgboost_or_grading():
     code = "import sys; from helpers import EarlyStopped, compare, evaluate, pooled_roc; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

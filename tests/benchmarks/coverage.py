@@ -19,7 +19,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.tree import DecisionTreeClassifier
 
 from helpers import compare, confidence_interval, evaluate, make_folds
-from helpers.measures import score_folds
+from helpers.measures.registry import score_folds
 
 CLOUD = 2048  # points of each class in the population
 FEATURES = 4

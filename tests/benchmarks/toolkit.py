@@ -14,11 +14,12 @@ import joblib
 import numpy as np
 import pandas as pd
 import xgboost as xgb
+from sklearn import metrics
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score, roc_curve
-from sklearn.model_selection import StratifiedGroupKFold, cross_validate, train_test_split
+from sklearn.model_selection import LeaveOneOut, StratifiedGroupKFold, cross_validate, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -26,15 +27,19 @@ from threadpoolctl import threadpool_limits
 
 from helpers import (
     EarlyStopped,
+    audit_folds,
     evaluate,
     load_breast_cancer_ids,
     load_german_credit,
     load_heart_disease,
     make_folds,
+    plot_curve,
     pooled_roc,
+    summarize,
 )
 
 GRID = np.arange(101) / 100
+TABLES = ("heart disease", "breast cancer", "German credit")
 SUBSETS = ("train", "validation", "test")
 
 
@@ -42,6 +47,14 @@ def seconds(job):
     start = time.perf_counter()
     job()
     return time.perf_counter() - start
+
+
+def peak_megabytes(job):
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def race(*jobs, rounds):
@@ -106,38 +119,25 @@ def our_loop(X, y, folds, test):
     return [pooled_roc(result, subset=subset) for subset in SUBSETS]
 
 
-def rounds_alone(X, y, folds, test):
-    """The boosting rounds that our fits need, with nothing around them, from every tenth fold."""
-    total = 0
-    for train, _ in list(folds)[::10]:
-        model = EarlyStopped(xgb.XGBClassifier(n_estimators=1000, n_jobs=1)).fit(X.iloc[train], y.iloc[train])
-        rows = np.delete(train, model.stopping_rows_)
-        matrix = xgb.DMatrix(model.coder_.transform(X.iloc[rows]), y.iloc[rows], **model.coder_.settings())
-        booster = xgb.Booster({"objective": "binary:logistic", "nthread": 1}, [matrix])
-        total += sum(seconds(partial(booster.update, matrix, i)) for i in range(model.best_iteration_ + 11))
-    return total * 10 / joblib.cpu_count()
-
-
 def first():
     """The first call in a fresh process, after the imports."""
-    script = (
-        "from tests.benchmarks.toolkit import *; print(seconds(partial({}, *lesson_job('heart disease'))))"
-    )
-    commands = [[sys.executable, "-c", script.format(loop)] for loop in ("plain_loop", "our_loop")]
-    times = [float(subprocess.check_output(command)) for command in commands]
-    columns = ["Table", "Plain loop, s", "Foldwise, s", "Speed-up"]
-    show("Lesson 4's job, first call", columns, [["heart disease", *times, times[0] / times[1]]])
+    script = "from tests.benchmarks.toolkit import *; print(seconds(partial({}, *lesson_job({!r}))))"
+    rows = []
+    for name in TABLES:
+        commands = [[sys.executable, "-c", script.format(loop, name)] for loop in ("plain_loop", "our_loop")]
+        theirs, ours = (float(subprocess.check_output(command)) for command in commands)
+        rows.append([name, theirs, ours, theirs / ours])
+    show("Lesson 4's job, first call", ["Table", "Plain loop, s", "Foldwise, s", "Speed-up"], rows)
 
 
 def lesson():
     rows = []
-    our_loop(*lesson_job("heart disease"))
-    for name in "heart disease", "breast cancer", "German credit":
+    our_loop(*lesson_job(TABLES[0]))
+    for name in TABLES:
         job = lesson_job(name)
         theirs, ours = seconds(partial(plain_loop, *job)), race(partial(our_loop, *job), rounds=3)[0]
-        rows.append([name, theirs, ours, theirs / ours, rounds_alone(*job)])
-    columns = ["Table", "Plain loop, s", "Foldwise, s", "Speed-up", "Boosting rounds alone, s"]
-    show("Lesson 4's job, later calls", columns, rows)
+        rows.append([name, theirs, ours, theirs / ours])
+    show("Lesson 4's job, later calls", ["Table", "Plain loop, s", "Foldwise, s", "Speed-up"], rows)
 
 
 def as_usually_written(model, X, y, folds):
@@ -263,15 +263,78 @@ def scaling():
         y, groups = patients(n_rows)
         X = pd.DataFrame(np.random.default_rng(0).normal(y[:, None], 3, (n_rows, 10)))
         job = partial(whole_analysis, X, y, groups if n_repeats == 1 else None, n_repeats)
-        taken = seconds(job)
-        tracemalloc.start()
-        job()
-        rows.append([f"{n_rows:,}", f"{5 * n_repeats:,}", taken, tracemalloc.get_traced_memory()[1] / 1e6])
-        tracemalloc.stop()
+        rows.append([f"{n_rows:,}", f"{5 * n_repeats:,}", seconds(job), peak_megabytes(job)])
     show("Growth of folds, naive Bayes and a pooled curve", ["Rows", "Folds", "Seconds", "Peak MB"], rows)
 
 
-JOBS = {job.__name__: job for job in (first, lesson, fits, pooling, grouped, sizes, scaling)}
+def tenfold():
+    """Jobs that could grow faster than their input."""
+    rng, rows = np.random.default_rng(0), []
+    groups = np.arange(100_000) // 10
+    for n_strata in 200, 2000:
+        job = partial(make_folds, groups, stratify=rng.integers(n_strata, size=len(groups)), groups=groups)
+        rows.append(["make_folds: 100,000 rows, 10,000 groups", f"{n_strata:,} strata", seconds(job), ""])
+    for n_rows in 2000, 20_000:
+        job = partial(audit_folds, LeaveOneOut(), np.arange(n_rows) % 2)
+        rows.append(["Leave-one-out and its audit", f"{n_rows:,} rows", seconds(job), ""])
+    plot_curve(pooled_roc(pd.DataFrame({"fold": 1, "truth": [0, 1], "score": 0})))
+    for n_folds in 500, 5000:
+        fold, truth = np.arange(n_folds).repeat(2000), np.arange(n_folds * 2000) % 2
+        curve = pooled_roc(pd.DataFrame({"fold": fold, "truth": truth, "score": rng.normal(truth)}))
+        job = partial(plot_curve, curve, folds=True)
+        rows.append(
+            [
+                "A figure of folds of 2,000 rows",
+                f"{n_folds:,} folds",
+                seconds(job),
+                len(job().to_json()) / 1e6,
+            ]
+        )
+    show("Ten times the input", ["Job", "Size", "Seconds", "Figure, MB"], rows)
+
+
+REPORTED = {
+    "auc": (metrics.roc_auc_score, "score"),
+    "average_precision": (metrics.average_precision_score, "score"),
+    "brier": (metrics.brier_score_loss, "score"),
+    "log_loss": (metrics.log_loss, "score"),
+    "sensitivity": (metrics.recall_score, "response"),
+    "specificity": (partial(metrics.recall_score, pos_label=0), "response"),
+    "precision": (metrics.precision_score, "response"),
+    "f1": (metrics.f1_score, "response"),
+}
+
+
+def metrics_loop(predictions):
+    folds = [
+        {name: fold[name].to_numpy() for name in ("truth", "score", "response")}
+        for _, fold in predictions.groupby(["repeat", "fold"])
+    ]
+    return [
+        np.mean([metric(fold["truth"], fold[name]) for fold in folds]) for metric, name in REPORTED.values()
+    ]
+
+
+def summary():
+    """Lesson 4's folds, then tables with ten and a hundred times the rows."""
+    X, y, folds, _ = lesson_job(TABLES[0])
+    results = [evaluate(EarlyStopped(xgb.XGBClassifier(n_estimators=1000)), X, y, folds, progress=False)]
+    for n_rows in 2070, 20_700:
+        X, y = synthetic(n_rows)
+        folds = make_folds(X, n_repeats=100, stratify=y, random_state=0)
+        results.append(evaluate(GaussianNB(), X, y, folds, progress=False))
+    rows = []
+    for result in results:
+        job = partial(summarize, result, *REPORTED)
+        theirs, ours = seconds(partial(metrics_loop, result.predictions)), race(job, rounds=3)[0]
+        rows.append([f"{result.folds.n_rows:,}", theirs, ours, theirs / ours, peak_megabytes(job)])
+    columns = ["Rows", "Loop, estimates only, s", "summarize, s", "Speed-up", "Peak MB"]
+    show("Eight measures on 500 folds", columns, rows)
+
+
+JOBS = {
+    job.__name__: job for job in (first, lesson, fits, pooling, grouped, summary, sizes, scaling, tenfold)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

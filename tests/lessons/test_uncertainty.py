@@ -55,11 +55,12 @@ def test_true_accuracy_is_what_a_huge_sample_gives():
     assert true_accuracy(*few) == pytest.approx(sampled, abs=0.004)
 
 
-@pytest.mark.parametrize("study", [draw_study(0), draw_study(1), draw_study(2, signal=0)])
-def test_the_tables_intervals_are_those_of_the_toolkit(study):
-    result = evaluate(NearestCentroid(), *study, splits(5, 10), progress=False)
+@pytest.mark.parametrize(("seed", "signal"), [(0, 0.35), (1, 0.35), (2, 0)])
+def test_the_tables_intervals_are_those_of_the_toolkit(seed, signal):
+    result = evaluate(NearestCentroid(), *draw_study(seed, signal=signal), splits(5, 10), progress=False)
     values = result.scores("accuracy")["accuracy"].to_numpy()
-    assert toolkit_default(values, 5) == pytest.approx(confidence_interval(result, "accuracy")[1:], abs=0.002)
+    simulated = simulate(splits(5, 10), n_studies=1, signal=signal, first_seed=seed)
+    assert np.ravel(toolkit_default(simulated)) == pytest.approx(confidence_interval(result, "accuracy")[1:])
     assert corrected_t(values, 5) == pytest.approx(
         confidence_interval(result, "accuracy", method="corrected_t")[1:]
     )

@@ -7,9 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 from sklearn.base import BaseEstimator
 
+from helpers import Folds, evaluate, make_folds
 from helpers.datasets import load_breast_cancer_ids
-from helpers.evaluation import evaluate
-from helpers.folds import Folds, make_folds
 from helpers.theme import COLOURS, new_figure
 
 _cancer = cache(load_breast_cancer_ids)

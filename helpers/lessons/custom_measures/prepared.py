@@ -8,9 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from helpers import evaluate, make_folds
 from helpers.datasets import load_german_credit
-from helpers.evaluation import evaluate
-from helpers.folds import make_folds
 from helpers.measures import Measure
 
 COST_OF_ERROR = {"bad": 5, "good": 1}  # by the loan's true class

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
 
+from helpers import Folds, make_folds
 from helpers.datasets import load_german_credit
-from helpers.folds import Folds, make_folds
 from helpers.theme import COLOURS, GREY, new_figure
 
 SCHEMES = {"shuffled": KFold, "stratified": StratifiedKFold}

@@ -5,7 +5,7 @@ from functools import cache
 import ipywidgets as widgets
 import numpy as np
 
-from helpers.folds import make_folds
+from helpers import make_folds
 from helpers.lessons.explorer import Explorer, View
 from helpers.lessons.uncertainty.intervals import INTERVALS
 from helpers.lessons.uncertainty.prepared import N_SPLITS, Studies, draw_study, simulate

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy import stats
 
-from helpers.layout import Layout
-from helpers.lessons.uncertainty.prepared import N_ROWS
-from helpers.uncertainty import fold_spread, share_limits
+from helpers.intervals.layout import lay_out
+from helpers.intervals.scored import Scored
+from helpers.lessons.uncertainty.prepared import Studies
+from helpers.measures import get_measure
 
 Ends = tuple[np.ndarray, np.ndarray]
 
@@ -33,13 +34,11 @@ def two_sd(values: np.ndarray, n_splits: int) -> Ends:
     return _around_mean(values, 2)
 
 
-def toolkit_default(values: np.ndarray, n_splits: int) -> Ends:
-    """What `confidence_interval` gives for the accuracy on `N_ROWS` rows.
-
-    Its term for chance in the class shares is left out. The classes are equally hard here, so that is tiny.
-    """
-    layout = Layout(np.arange(values.shape[-1]), N_ROWS, 1 / n_splits)
-    low, high = share_limits(values.mean(axis=-1), fold_spread(values.T, layout), 0.95, layout.trials())
+def toolkit_default(studies: Studies) -> Ends:
+    """What `confidence_interval` gives for each study's accuracy. All studies share one layout of folds."""
+    layout, accuracy = lay_out(studies.places, "validation"), get_measure("accuracy")
+    truth = studies.places["truth"].to_numpy()
+    low, high = np.transpose([Scored(layout, accuracy, truth, row).limits(0.95) for row in studies.responses])
     return low, high
 
 
@@ -47,5 +46,4 @@ INTERVALS: dict[str, Callable[[np.ndarray, int], Ends]] = {
     "SD / √m": sd_over_root_m,
     "mean ± 2 SD": two_sd,
     "corrected t": corrected_t,
-    "confidence_interval": toolkit_default,
 }

@@ -1,10 +1,13 @@
 """A made-up population, in which a model's true accuracy can be worked out exactly."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr
+
+from helpers.folds.reading import infer_repeats
 
 N_ROWS = 100
 N_FEATURES = 5
@@ -13,11 +16,20 @@ N_SPLITS = 5
 SIGNAL = 0.35
 
 
-class Studies(NamedTuple):
-    """Simulated studies: each one's accuracy in every fold, and the true accuracy of its final model."""
+@dataclass(frozen=True)
+class Studies:
+    """Simulated studies: each one's accuracy in every fold, and the true accuracy of its final model.
+
+    It unpacks into those two. `responses` has each study's predictions for the rows of `places`.
+    """
 
     fold_values: np.ndarray
     true_values: np.ndarray
+    places: pd.DataFrame = field(repr=False)
+    responses: np.ndarray = field(repr=False)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.fold_values, self.true_values))
 
 
 def draw_study(seed: int, n_rows: int = N_ROWS, signal: float = SIGNAL) -> tuple[np.ndarray, np.ndarray]:
@@ -61,11 +73,15 @@ def simulate(
         for side in zip(*pairs, strict=True)
     )
     weights = validation / validation.sum(axis=1, keepdims=True)
-    fold_values, true_values = [], []
+    fold, row = validation.nonzero()
+    repeat = infer_repeats([rows for _, rows in pairs], n_rows)[fold]
+    fold_values, true_values, responses = [], [], []
     for seed in range(first_seed, first_seed + n_studies):
         X, y = draw_study(seed, n_rows, signal)
         direction, cut = _boundaries(X, y, train)
-        is_right = (direction @ X.T > cut[:, None]) == (y == 1)
-        fold_values.append(np.einsum("ij,ij->i", is_right, weights))
+        is_positive = direction @ X.T > cut[:, None]
+        fold_values.append(np.einsum("ij,ij->i", is_positive == (y == 1), weights))
+        responses.append(is_positive[fold, row])
         true_values.append(true_accuracy(X, y, signal))
-    return Studies(np.array(fold_values), np.array(true_values))
+    places = pd.DataFrame({"repeat": repeat, "fold": fold, "row": row, "truth": y[row] == 1})
+    return Studies(np.array(fold_values), np.array(true_values), places, np.array(responses))

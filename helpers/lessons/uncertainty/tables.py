@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from helpers.lessons.uncertainty.intervals import INTERVALS
+from helpers.lessons.uncertainty.intervals import INTERVALS, toolkit_default
 from helpers.lessons.uncertainty.prepared import N_SPLITS, Studies
 
 
@@ -30,10 +30,12 @@ def coverage_table(settings: Mapping[str, Studies], *intervals: str) -> pd.DataF
     An interval that depends on the number of folds takes it to be `N_SPLITS`.
     """
     rows = {}
-    for setting, (values, true_values) in settings.items():
+    for setting, studies in settings.items():
+        values, true_values = studies
         needed = 2 * np.quantile(np.abs(values.mean(axis=1) - true_values), 0.95)
         for name in intervals:
-            low, high = INTERVALS[name](values, N_SPLITS)
+            is_helper = name == "confidence_interval"
+            low, high = toolkit_default(studies) if is_helper else INTERVALS[name](values, N_SPLITS)
             covered = (low <= true_values) & (true_values <= high)
             rows[setting, name] = {
                 "coverage": covered.mean(),

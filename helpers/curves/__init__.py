@@ -1,0 +1,1 @@
+"""The kinds of curve, and the pooling over folds that they share."""

@@ -1,0 +1,203 @@
+"""Pooled curves: the curves of the folds or repeats, read on one grid and averaged."""
+
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..evaluation.result import Evaluation
+from ..inputs import Floats, Integers, whole_number
+from ..intervals.influence import jackknife
+from ..intervals.layout import Layout, NoInterval, lay_out
+from ..intervals.limits import limits_of, unseen
+from ..intervals.scored import Scored
+from ..intervals.variance import spread_of
+from ..measures import get_measure
+from ..measures.predictions import (
+    check_probabilities,
+    read_positive,
+    read_scores,
+    report_unscored,
+    select_subset,
+)
+from .kinds import CALIBRATION, NET_BENEFIT, PR, ROC, Kind, Reading
+from .pooled import BANDS, PooledCurve
+
+LEVEL = 0.95
+MOST_GRID_VALUES = 20_000_000  # Folds times points.
+Source: TypeAlias = Evaluation | pd.DataFrame
+
+
+def pooled_roc(
+    source: Source,
+    *,
+    subset: str | None = None,
+    positive: Any = None,
+    points: int = 101,
+    band: str | None = "spread",
+) -> PooledCurve:
+    """The mean of the folds' ROC curves. Scores of different folds are never mixed.
+
+    Parameters
+    ----------
+    source
+        What ``evaluate`` returned, or a frame with the columns ``fold, truth, score``, and optionally
+        ``repeat``, ``subset`` and ``row``. ``score`` is for the positive class.
+    subset
+        ``"validation"``, ``"train"`` or ``"test"``. By default the first that the source has.
+    positive
+        The label of the event. Not needed for 0/1 or boolean labels, or if ``evaluate`` was given it.
+    points
+        The size of the grid, which runs from 0 to 1.
+    band
+        ``"spread"`` is the mean ± 2 SD across folds: where single folds lie.
+        ``"confidence"`` is a pointwise 95% interval for the mean curve. None gives no band.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"fold": 1, "truth": [1, 0, 1, 0], "score": [0.9, 0.8, 0.7, 0.6]})
+    >>> curve = pooled_roc(scores, points=5)
+    >>> curve.area, curve.table["mean"].tolist()
+    (0.75, [0.5, 0.5, 1.0, 1.0, 1.0])
+    """
+    return _pool(ROC, source, subset, positive, points, band)
+
+
+def pooled_pr(
+    source: Source,
+    *,
+    subset: str | None = None,
+    positive: Any = None,
+    points: int = 101,
+    band: str | None = "spread",
+) -> PooledCurve:
+    """The mean of the folds' precision-recall curves, read as steps. The area is average precision.
+
+    The arguments are those of ``pooled_roc``.
+
+    Examples
+    --------
+    >>> pooled_pr(pd.DataFrame({"fold": 1, "truth": [1] + [0] * 9, "score": 0.5})).area
+    0.1
+    """
+    return _pool(PR, source, subset, positive, points, band)
+
+
+def pooled_calibration(
+    source: Source,
+    *,
+    subset: str | None = None,
+    positive: Any = None,
+    points: int = 10,
+    band: str | None = "auto",
+) -> PooledCurve:
+    """The observed fraction of positives against the predicted probability, in `points` bins of equal size.
+
+    The arguments are those of ``pooled_roc``. The default band is the confidence band, if there is one.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"fold": 1, "truth": [0, 0, 0, 1], "score": [0.25, 0.25, 0.75, 0.75]})
+    >>> pooled_calibration(scores).table[["predicted", "mean"]].to_numpy().tolist()
+    [[0.25, 0.0], [0.75, 0.5]]
+    """
+    return _pool(CALIBRATION, source, subset, positive, points, band)
+
+
+def pooled_net_benefit(
+    source: Source,
+    *,
+    subset: str | None = None,
+    positive: Any = None,
+    points: int = 100,
+    band: str | None = "auto",
+) -> PooledCurve:
+    """The decision curve: the net benefit of acting on the rows whose probability reaches each threshold.
+
+    The arguments are those of ``pooled_calibration``. The thresholds are evenly spaced from 0 to below 1.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"fold": 1, "truth": [0, 0, 1, 1], "score": [0.1, 0.6, 0.7, 0.8]})
+    >>> pooled_net_benefit(scores, points=2).table["mean"].tolist()
+    [0.5, 0.25]
+    """
+    return _pool(NET_BENEFIT, source, subset, positive, points, band)
+
+
+def _pool(
+    kind: Kind, source: Any, subset: str | None, positive: Any, points: int, band: str | None
+) -> PooledCurve:
+    points = whole_number(points, "points", 2)
+    if band not in (*BANDS, "auto"):
+        raise ValueError(f"band must be 'spread', 'confidence' or None, not {band!r}.")
+    if isinstance(source, Evaluation):
+        source = source.with_positive(positive)
+        if source.score_kind is None or (source.score_kind == "margin" and not kind.area):
+            raise ValueError(
+                f"A {kind.title} needs probabilities, and {source.name} gives none. "
+                "CalibratedClassifierCV gives any classifier a predict_proba."
+            )
+    predictions, subset = select_subset(source, subset)
+    (hit, positive), score = read_positive(predictions, positive), read_scores(predictions)
+    layout = lay_out(predictions, subset)
+    if points > (most := MOST_GRID_VALUES // len(layout.keys)):
+        raise ValueError(f"points can be at most {most:,} for {len(layout.keys):,} folds, not {points:,}.")
+
+    areas, interval, used = None, None, np.ones(len(layout.keys), dtype=bool)
+    if kind.area:
+        scored = Scored(layout, get_measure(kind.area[0]), hit.astype(int), score)
+        report_unscored(scored.values, f"The {kind.title}", "has only one class")
+        used = ~np.isnan(scored.values)
+        areas = pd.Series(scored.values, layout.keys, name=kind.area[0])[used]
+        with suppress(NoInterval):
+            interval = scored.limits(LEVEL)
+    else:
+        check_probabilities(score, f"A {kind.title}")
+    if band == "confidence" and layout.obstacle:
+        raise ValueError(f"There is no confidence band here; band='spread' works. {layout.obstacle}")
+    band = band if band != "auto" else None if layout.obstacle else "confidence"
+
+    # As with measures: what ranks is read in each fold, and anything else on a repeat's rows together.
+    reading, sets = kind.read(hit, score, points), layout.fold if kind.area else layout.repeat
+    heights = reading.heights(sets, np.arange(len(sets)))
+    mean = np.nanmean(heights, axis=0)
+    limits = np.full((2, len(mean)), np.nan)
+    if band == "confidence":
+        limits = _confidence_band(kind, reading, sets, layout, mean)
+    elif band == "spread":
+        by_fold = pd.DataFrame(heights if kind.area else reading.heights(layout.fold, np.arange(len(sets))))
+        limits = np.clip(mean + np.outer([-2, 2], by_fold.std().fillna(0)), reading.worst, 1)
+    table = pd.DataFrame({kind.x: reading.x, "mean": mean, "lower": limits[0], "upper": limits[1]})
+    prevalence = (np.bincount(sets, hit) / np.bincount(sets))[used if kind.area else slice(None)].mean()
+    counts = int(used.sum()), int((~used).sum())
+    return PooledCurve(
+        kind.name,
+        subset,
+        band,
+        table,
+        areas,
+        interval,
+        *counts,
+        float(prevalence),
+        score,
+        hit,
+        layout,
+        points,
+    )
+
+
+def _confidence_band(kind: Kind, reading: Reading, sets: Integers, layout: Layout, mean: Floats) -> Floats:
+    """At each point, the interval that a measure would get."""
+    own = jackknife(reading.heights, sets, layout)
+    whole = jackknife(reading.heights, layout.repeat, layout) if kind.area and layout.is_reshuffled else own
+    spread = spread_of(own, whole, layout, ranks=bool(kind.area))
+    low, high = limits_of(mean, spread, LEVEL, (0, 1) if kind.is_fraction else (-np.inf, np.inf))
+    doubt = unseen(np.sum(layout.repeat == 0) * reading.behind, layout.unit.max() + 1, LEVEL)
+    limits = np.array(
+        [np.minimum(low, mean + doubt * (reading.worst - mean)), np.maximum(high, mean + doubt * (1 - mean))]
+    )
+    if kind.starts_at_origin:
+        limits[:, -1] = 1  # Such a curve also ends at (1, 1).
+    return limits

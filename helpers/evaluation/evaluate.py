@@ -1,0 +1,147 @@
+"""Fit an estimator on every fold, and keep all its predictions."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import get_config
+
+from ..boosting.early_stopped import EarlyStopped
+from ..folds.inner import takes_groups
+from ..folds.reading import as_folds
+from ..folds.splits import check_size
+from ..inputs import (
+    as_columns,
+    as_table,
+    as_target,
+    check_same_rows,
+    column_names,
+    encode,
+    is_polars,
+    resolve_positive,
+    whole_number,
+)
+from .copies import check_copies_across_folds, check_copies_in_test
+from .estimators import describe, fresh_copy, has_users_code, parts
+from .labels import adapt_to_labels
+from .loop import fit_all, share_cores
+from .one_fold import Job, as_codes
+from .refusals import check_features, check_inner_splits, check_splits, read_labels, read_test
+from .result import Evaluation, tidy
+from .tables import as_arrays, read_tables
+
+
+def evaluate(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    folds: Any,
+    *,
+    positive: Any = None,
+    groups: Any = None,
+    test: Any = None,
+    score_train: bool = False,
+    keep_models: bool = False,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> Evaluation:
+    """Fit a fresh copy of `estimator` on each fold's training rows, and predict the other rows.
+
+    Parameters
+    ----------
+    estimator
+        Any scikit-learn classifier or regressor, Pipeline or search. It is left as it is.
+    X, y
+        The features alone, and the target.
+    folds
+        `Folds`, a scikit-learn splitter, or a list of ``(train, test)`` positions.
+    positive
+        The label of the event in a binary target. It is 1 or True for 0/1 and boolean targets.
+    groups
+        One id a row. `Folds` bring their own.
+    test
+        ``(X_test, y_test)``, or ``(X_test, y_test, groups_test)``: rows that every fold's model predicts.
+    score_train, keep_models
+        Also predict each fold's training rows; keep the fitted models.
+    n_jobs
+        The number of worker processes. By default they start only for a long job.
+    progress
+        Show a bar once a run has lasted a second.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from helpers import make_folds
+    >>> X, y = np.arange(40.0)[:, None], ["well"] * 20 + ["ill"] * 20
+    >>> result = evaluate(LogisticRegression(), X, y, make_folds(X, stratify=y), positive="ill")
+    >>> result.scores("auc")["auc"].tolist()
+    [1.0, 1.0, 1.0, 1.0, 1.0]
+    """
+    if n_jobs is not None and whole_number(n_jobs, "n_jobs", -(2**16)) == 0:
+        raise ValueError("n_jobs cannot be 0. Use 1 for this process alone, or leave it out.")
+    model, table, target = fresh_copy(estimator), as_table(X, "X"), as_target(y)
+    group_codes = None if groups is None else encode(as_columns(groups, "groups"))[0]
+    check_same_rows(X=X if is_polars(X) else table, y=y, groups=groups)
+    labels = read_labels(model, target)
+    if labels is None and positive is not None:
+        raise ValueError("positive names a class, but the estimator is a regressor.")
+    if labels is not None and (positive is not None or labels == [0, 1]):
+        positive = resolve_positive(labels, positive)
+    truth = as_codes(target, labels)
+
+    folds = as_folds(folds, table, truth, group_codes)
+    if isinstance(y, pd.Series):
+        folds.check_table(y)
+    if group_codes is not None:
+        if folds.groups is not None and not np.array_equal(folds.groups, group_codes):
+            raise ValueError("groups differ from those that the folds were made with. Leave groups out.")
+        folds = folds.with_groups(groups)
+    X_test, y_test, test_groups = (
+        (None, target[:0], None) if test is None else read_test(test, table, labels, folds)
+    )
+    n_trained = sum(map(folds.train_size, range(len(folds)))) if score_train else 0
+    check_size(len(folds), sum(map(len, folds.tests)) + n_trained + len(y_test) * len(folds))
+    check_features(table, target, column_names(y), folds)
+    check_splits(folds, truth, labels)
+    if (inner_groups := folds.inner_groups()) is not None:
+        check_inner_splits(model, folds)
+    for part in parts(model):
+        if isinstance(part, EarlyStopped) and folds.times is not None:
+            part.latest = True
+    tables = read_tables(model, table, X_test)
+    if folds.groups is None:
+        check_copies_across_folds(tables[0], truth, folds)
+        if test is not None:
+            check_copies_in_test(*tables)
+
+    columns = list(table.columns) if isinstance(table, pd.DataFrame) else None
+    if is_polars(X) and has_users_code(model):  # Code that was written for polars.
+        tables = [X] if test is None else [X, test[0][columns] if columns else test[0]]
+    is_small = share_cores(model, table)
+    arrays = as_arrays(model, tables) if is_small and not keep_models else None
+    job = Job(
+        groups=inner_groups if inner_groups is not None and takes_groups(model) else None,
+        estimator=adapt_to_labels(model, labels, positive),
+        tables=arrays or tables,
+        y=target,
+        labels=labels,
+        columns=columns,
+        config=get_config(),
+        is_plain=arrays is not None,
+        score_train=score_train,
+        keep_models=keep_models,
+    )
+    outcomes = fit_all(job, folds, n_jobs, is_small, progress)
+
+    name = describe(estimator)
+    n_constant = sum(outcome.is_constant for outcome in outcomes)
+    if n_constant and not name.startswith("Dummy"):
+        warnings.warn(
+            f"In {n_constant:,} of {len(folds):,} folds the predictions are constant. The model may have too "
+            "few rows to learn from (for XGBoost, see min_child_weight), or features that it cannot use.",
+            stacklevel=2,
+        )
+    predictions = tidy(outcomes, folds, truth, as_codes(y_test, labels), test_groups, labels, score_train)
+    result = Evaluation.of(name, predictions, folds, labels, columns, outcomes)
+    return result if positive is None else result.with_positive(positive)

@@ -1,0 +1,113 @@
+"""The rule for labels: an estimator gets them as they are, and means what it means in scikit-learn.
+
+There are two exceptions, and each recodes only the part that needs it. XGBoost takes no other labels than
+0, 1, 2 and so on. And a setting about "the positive class" must act on the class that the user named.
+"""
+
+import re
+from typing import Any
+
+from sklearn.base import is_classifier
+
+from ..boosting.early_stopped import EarlyStopped
+from ..boosting.models import is_xgboost
+from ..inputs import listing
+from .estimators import contents, is_users_code, map_estimators, parts
+from .recoded import Recoded
+
+# Settings that act on the second of the sorted labels, in scikit-learn, LightGBM and similar libraries.
+ABOUT_SECOND_CLASS = re.compile(r"(\w*_)?(pos|neg)_(?!label)\w+|monoton\w+|mc|(\w*_)?threshold|cutoff")
+# Scorers that act on the label 1, by their names or as `make_scorer` and `Measure.scorer` print them.
+ABOUT_LABEL_ONE = re.compile(
+    r"(f1|precision|recall|jaccard|average_precision|\w+_brier_score|\w+_likelihood_ratio)$"
+    r"|make_scorer\((f1_|fbeta_|precision_|recall_|jaccard_|average_precision_|brier_)score(?!.*label)"
+    r"|make_scorer\(_score, .*needs='(probability|decision)'.*pos_label=None"
+)
+NAMES_A_LABEL = (
+    "pos_label",
+    "positive",
+    "constant",
+    "outlier_label",
+    "priors",
+    "class_prior",
+    "class_weights",
+)
+MAY_RUN_CODE_ON_LABELS = ("scoring", "refit", "eval_metric", "sampling_strategy")
+
+Setting = tuple[str, Any]
+
+
+def adapt_to_labels(estimator: Any, labels: list[Any] | None, positive: Any) -> Any:
+    """The estimator, with each part that has to be fitted on codes wrapped in `Recoded`."""
+    labels = labels or []
+    if positive is None or len(labels) != 2:
+        positive = None
+    # A position, unlike a label, still holds where an ensemble hands its members codes of its own.
+    is_first = positive is not None and positive == labels[0]
+
+    def adapt(part: Any, searched: list[Setting]) -> Any:
+        if isinstance(part, EarlyStopped):
+            return part.set_params(positive=min) if is_first and part.positive is None else part
+        if is_xgboost(part):
+            return Recoded(part, is_first)
+        is_model, is_opaque = len(parts(part)) == 1, is_users_code(part) and not hasattr(part, "steps")
+        own = [*settings(part), *searched] if is_model or is_opaque else list(vars(part).items())
+        if positive is not None and is_classifier(part) and (causes := miss_the_event(own, labels, positive)):
+            named = name_labels([*settings(part), *searched])
+            if named or (is_opaque and not is_model):
+                refuse(part, causes, named, positive)
+            return Recoded(adapt_to_labels(part, [0, 1], 1), is_first)
+        if not (is_opaque and labels == list(range(len(labels)))):
+            grids = [*searched, *grid_settings(part)]
+            vars(part).update(map_estimators(vars(part), lambda inner: adapt(inner, grids)))
+        return part
+
+    return adapt(estimator, [])
+
+
+def grid_settings(part: Any) -> list[Setting]:
+    """What a search will try, under the names that the inner estimators have for it."""
+    grids = [value for name, value in vars(part).items() if name.startswith(("param_", "search_"))]
+    found = [grid for grid in contents(grids) if isinstance(grid, dict)]
+    return [(str(key).rpartition("__")[2], values) for grid in found for key, values in grid.items()]
+
+
+def settings(estimator: Any) -> list[Setting]:
+    """The settings of the estimator and of all its parts."""
+    return [setting for part in parts(estimator) for setting in (*vars(part).items(), *grid_settings(part))]
+
+
+def miss_the_event(found: list[Setting], labels: list[Any], positive: Any) -> list[str]:
+    """The settings about the positive class that would not act on `positive` with the labels as they are."""
+    names_its_class = any(name == "pos_label" and value is not None for name, value in found)
+    causes = []
+    for name, value in found:
+        if name == "scoring" and not labels[1] == positive == 1:
+            causes += [name for scorer in contents(value) if ABOUT_LABEL_ONE.match(str(scorer))]
+        elif value is not None and positive == labels[0] and not (name == "threshold" and names_its_class):
+            causes += [name] * bool(
+                ABOUT_SECOND_CLASS.fullmatch(name) or (name == "objective" and callable(value))
+            )
+    return causes
+
+
+def name_labels(found: list[Setting]) -> list[str]:
+    """The settings that would change their meaning if the labels were replaced by codes."""
+    return [
+        name
+        for name, setting in found
+        for value in contents(setting)
+        if (name in NAMES_A_LABEL and value is not None and not isinstance(value, bool))
+        or (isinstance(value, dict) and name in ("class_weight", "sampling_strategy"))
+        or (name in MAY_RUN_CODE_ON_LABELS and callable(value) and not ABOUT_LABEL_ONE.match(str(value)))
+    ]
+
+
+def refuse(part: Any, causes: list[str], named: list[str], positive: Any) -> None:
+    """Say that one estimator cannot have both the codes and the labels."""
+    rival = f"its {listing(dict.fromkeys(named))}" if named else "its own code"
+    raise ValueError(
+        f"In {type(part).__name__}, {listing(dict.fromkeys(causes))} can act on {positive!r} only if that "
+        f"class becomes 1, but {rival} may refer to the labels as they are. Evaluate on y == {positive!r} "
+        "with no positive=, and write True and False wherever a setting names a label."
+    )

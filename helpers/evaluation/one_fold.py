@@ -1,0 +1,119 @@
+"""Fit one fold, and predict its rows."""
+
+import copy
+import re
+import threading
+import warnings
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn import config_context
+
+from ..folds.inner import fit_with_groups
+from ..inputs import Floats, Integers, listing, take
+from .importances import Importances, read_importances
+from .recoded import unwrap
+
+
+class Outcome(NamedTuple):
+    """One fold's predictions: for its validation rows, then any training rows, then any test rows."""
+
+    response: NDArray[Any]  # For classes, positions in the sorted labels.
+    scores: Floats | None  # One column a class.
+    score_kind: str | None
+    is_constant: bool
+    importances: Importances | None = None
+    model: Any = None
+    warnings: Sequence[tuple[str, type[Warning]]] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all the folds share."""
+
+    estimator: Any
+    tables: list[Any]  # X, and then any test table.
+    y: NDArray[Any]
+    groups: Integers | None  # For the estimator's inner splits.
+    labels: list[Any] | None
+    columns: list[Any] | None
+    config: dict[str, Any]  # scikit-learn's settings, which a worker would not know.
+    is_plain: bool  # Arrays, and library code that predicts each row by itself.
+    score_train: bool
+    keep_models: bool
+
+    def fit_fold(self, name: str, train: Integers, validation: Integers) -> Outcome:
+        """One fold's outcome, with its warnings, which a worker could not show. An error names the fold."""
+        is_alone = threading.current_thread() is threading.main_thread()  # Recording is not thread-safe.
+        recording: Any = (
+            warnings.catch_warnings(record=True, action="always") if is_alone else nullcontext([])
+        )
+        try:
+            with config_context(**self.config), recording as caught:
+                outcome = self.fit_and_predict(train, validation)
+        except Exception as error:
+            kind = TypeError if type(error) is TypeError else ValueError
+            cause = f"{type(error).__name__}: {error}{about_text(self.tables[0], error)}"
+            raise kind(f"The model failed in {name}. {cause}") from error
+        return outcome._replace(warnings=[(str(warning.message), warning.category) for warning in caught])
+
+    def fit_and_predict(self, train: Integers, validation: Integers) -> Outcome:
+        """Fit a copy of the estimator on the training rows, and predict with it."""
+        model, (X, *test) = copy.deepcopy(self.estimator), self.tables
+        fit_with_groups(
+            model.fit, take(X, train), self.y[train], None if self.groups is None else self.groups[train]
+        )
+
+        tables = [
+            take(X, rows) for rows in ([validation, train] if self.score_train else [validation])
+        ] + test
+        if self.is_plain:
+            tables = [np.concatenate(tables)]  # On a small table, a call costs more than its rows.
+        outcome = predict(model, tables, self.labels, len(validation))
+        importances = read_importances(model, self.columns)
+        return outcome._replace(importances=importances, model=unwrap(model) if self.keep_models else None)
+
+
+def predict(model: Any, tables: list[Any], labels: list[Any] | None, n_watched: int) -> Outcome:
+    """A fitted model's predictions for the tables, and whether the first `n_watched` are all the same."""
+
+    def ask(method: Any) -> NDArray[Any]:
+        # Copies, because a step with copy=False changes the table that it is given.
+        return np.concatenate([method(copy.deepcopy(table)) for table in tables])
+
+    response = ask(model.predict)
+    if response.size != sum(table.shape[0] for table in tables):
+        raise ValueError(f"It predicted an array of shape {response.shape}, not one value a row.")
+    response, scores, kind = as_codes(response.ravel(), labels), None, None
+    if labels and hasattr(model, "predict_proba"):
+        scores, kind = np.zeros((len(response), len(labels))), "probability"
+        scores[:, as_codes(np.asarray(getattr(model, "classes_", labels)), labels)] = ask(model.predict_proba)
+    elif labels and len(labels) == 2 and hasattr(model, "decision_function"):
+        scores, kind = np.outer(ask(model.decision_function), [-1.0, 1.0]), "margin"
+    values = response if scores is None else scores
+    if np.isnan(values).any():
+        raise ValueError("It predicted NaN.")
+    return Outcome(response, scores, kind, n_watched > 1 and bool((values[:n_watched] == values[0]).all()))
+
+
+def as_codes(y: NDArray[Any], labels: list[Any] | None) -> NDArray[Any]:
+    """A regression's values, or each value's position in the sorted labels."""
+    if labels is None:
+        return y.astype(float)
+    codes, found = pd.factorize(y, use_na_sentinel=False)
+    if unknown := [label for label in found if label not in labels]:
+        raise ValueError(f"It predicted {listing(unknown)}, which is not a label of y.")
+    return np.array([labels.index(label) for label in found], dtype=np.int32)[codes]
+
+
+def about_text(X: Any, error: Exception) -> str:
+    """pandas says that it cannot turn text into floats, but not where the text is."""
+    if not isinstance(X, pd.DataFrame) or not re.search(r"(str|string|object) (dtype )?to float", str(error)):
+        return ""
+    columns = listing(X.select_dtypes(exclude=["number", "bool"]).columns)
+    return f"\nX has text in {columns}. For this model, encode it in a Pipeline, such as with OneHotEncoder."

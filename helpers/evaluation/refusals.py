@@ -1,0 +1,187 @@
+"""The checks that `evaluate` makes before the first fit."""
+
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from ..folds.audit import class_counts, leaks
+from ..folds.inner import takes_groups
+from ..folds.splits import Folds
+from ..inputs import (
+    Integers,
+    as_columns,
+    as_table,
+    as_target,
+    check_one_type,
+    check_same_rows,
+    counted,
+    encode,
+    listing,
+)
+from .estimators import parts
+
+GLANCE = 64  # Rows that suffice to rule out nearly every column as a copy of the target.
+
+
+def read_labels(estimator: Any, y: NDArray[Any]) -> list[Any] | None:
+    """The sorted labels, or None for a regression. The target decides only if the estimator does not say."""
+    seems_classifier = hasattr(estimator, "predict_proba") or y.dtype.kind not in "iuf"
+    if is_regressor(estimator) or not (is_classifier(estimator) or seems_classifier):
+        if y.dtype.kind not in "biuf":
+            raise ValueError(f"A regressor needs numbers, but y holds {listing(pd.unique(y), 3)}.")
+        return None
+    labels = np.sort(pd.unique(y))
+    if len(labels) < 2:
+        raise ValueError(f"y has only one class, {listing(labels)}, so there is nothing to learn.")
+    if len(labels) > 2 and y.dtype.kind == "f" and (labels % 1).any():
+        raise ValueError("y is continuous, but the estimator is a classifier. Use a regressor, or bin y.")
+    return list(pd.Index(labels))
+
+
+def check_splits(folds: Folds, truth: NDArray[Any], labels: list[Any] | None) -> None:
+    """Refuse splits that leak, or leave nothing to learn from."""
+    for position, faults in enumerate(leaks(folds)):
+        if faults:
+            cure = "make_folds(X)" if folds.groups is None else "make_folds(X, groups=groups)"
+            raise ValueError(f"{folds.name(position).capitalize()} {faults[0]}. {cure} gives sound folds.")
+    gaps = []
+    for position, (counts, _) in enumerate(class_counts(folds, truth) if labels else []):
+        if not counts.all():
+            absent = listing(pd.Index(labels)[counts == 0])
+            gaps.append(f"{folds.name(position).capitalize()} has no training row of class {absent}")
+        if np.count_nonzero(counts) < 2:
+            raise ValueError(
+                f"{gaps[-1]}, which leaves only one class. Stratify the folds; "
+                "a class needs at least two rows, in different groups."
+            )
+    if gaps:
+        count = f"{len(gaps):,} of {len(folds):,} folds lack one"
+        warnings.warn(f"{gaps[0]}, and cannot predict it. {count}.", stacklevel=3)
+
+
+def check_inner_splits(estimator: Any, folds: Folds) -> None:
+    """Refuse an inner split that ignores the groups or the time, and point out one that parts copies."""
+    has_groups = folds.groups is not None or folds.times is not None
+    for part in parts(estimator):
+        name, route = type(part).__name__, vars(part).get("estimator", part)
+        needy = [type(inner).__name__ for inner in parts(part) if has_fit_parameter(inner, "groups")]
+        passes_on = takes_groups(part) and (has_fit_parameter(part, "groups") or takes_groups(route))
+        if has_groups and needy and not passes_on:
+            raise ValueError(
+                f"{name} cannot pass the groups on to the {needy[0]} in it. "
+                f"Make {needy[0]} the estimator itself, a step of a Pipeline, or a search's own estimator."
+            )
+        if "cv" not in vars(part) or isinstance(part.cv, str):
+            continue
+        if folds.times is not None:
+            if not isinstance(part.cv, TimeSeriesSplit):
+                raise ValueError(
+                    f"The folds go by time, but the cv={part.cv!r:.60} of {name} would train on the future. "
+                    f"Give {name} cv=TimeSeriesSplit(5). It gets the training rows in the order of time."
+                )
+        elif has_groups and not takes_groups(clone(part).set_params(cv=GroupKFold())):
+            warnings.warn(f"{name} takes no groups, so its inner split ignores them.", stacklevel=3)
+        elif get_routing_for_object(part.cv).consumes("split", ["groups"]):
+            continue
+        elif has_groups:
+            raise ValueError(
+                f"There are groups, but the cv={part.cv!r:.60} of {name} ignores them, and would put a group "
+                f"on both sides. Give {name} cv=GroupKFold(5) or cv=StratifiedGroupKFold(5)."
+            )
+        else:
+            warnings.warn(
+                f"The training rows hold copies, which the inner split of {name} puts on both sides. "
+                "That favours overfitted models; cv=GroupKFold(5) keeps the copies together.",
+                stacklevel=3,
+            )
+
+
+def check_features(X: Any, y: NDArray[Any], y_names: list[str], folds: Folds) -> None:
+    """Refuse features that give away the group or the target."""
+    if isinstance(X, pd.DataFrame) and (named := [name for name in folds.group_names if name in X.columns]):
+        raise ValueError(
+            f"The groups' column {listing(named)} is among the features, where a model would learn the ids. "
+            f"Use X.drop(columns={named!r})."
+        )
+    if not isinstance(X, pd.DataFrame | np.ndarray) or X.ndim != 2:
+        return
+    for position in suspects(X, y):
+        column = (
+            X.iloc[:, position]
+            if isinstance(X, pd.DataFrame)
+            else pd.Series(X[:, position], name=int(position))
+        )
+        if is_copy(column, y, same_name=column.name in y_names):
+            raise ValueError(
+                f"The column {listing([column.name])} of X is a copy of the target y, "
+                "so every score would be perfect. Drop it from the features."
+            )
+
+
+def suspects(X: Any, y: NDArray[Any]) -> Integers:
+    """The columns whose first rows change exactly where the target does."""
+    head = X.iloc[:GLANCE].to_numpy() if isinstance(X, pd.DataFrame) else X[:GLANCE]
+    if head.dtype == object:
+        head = np.where(pd.isna(head), None, head)
+    changes = y[1 : len(head)] != y[: len(head) - 1]
+    with suppress(ValueError):  # Cells that hold arrays have no plain equality.
+        return np.flatnonzero(((head[1:] != head[:-1]) == changes[:, None]).all(axis=0))
+    return np.array([], dtype=np.intp)
+
+
+def is_copy(column: pd.Series, y: NDArray[Any], same_name: bool) -> bool:
+    """Whether a column holds the target, as it is or under other labels."""
+    (codes, values), (y_codes, y_values) = column.factorize(), pd.factorize(y)
+    if not np.array_equal(codes, y_codes):
+        return False
+    if values.tolist() == y_values.tolist():
+        return True
+    # Any two columns of distinct values match row by row, and so may a few rows by chance.
+    is_telling = len(y) >= max(20, 4 * len(values))
+    both_numbers = column.dtype.kind in "iuf" and y.dtype.kind in "iuf"
+    return is_telling and (same_name or not both_numbers or set(values) == set(y_values))
+
+
+def read_test(test: Any, X: Any, labels: list[Any] | None, folds: Folds) -> tuple[Any, NDArray[Any], Any]:
+    """The test table in the columns of `X`, its target, and its groups as codes."""
+    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+        raise TypeError("test must be (X_test, y_test), or (X_test, y_test, groups_test).")
+    table, y, groups = as_table(test[0], "X_test"), as_target(test[1], "y_test"), (*test, None)[2]
+    codes, ids = (None, None) if groups is None else encode(as_columns(groups, "groups_test"))
+    check_same_rows(X_test=table, y_test=test[1], groups_test=groups)
+    if isinstance(X, pd.DataFrame) != isinstance(table, pd.DataFrame):
+        raise TypeError("X and X_test must both be DataFrames, or neither, for their columns to be matched.")
+    if isinstance(X, pd.DataFrame) and not table.columns.equals(X.columns):
+        if len(odd := X.columns.symmetric_difference(table.columns, sort=False)):
+            raise ValueError(f"X and X_test must have the same columns, but only one has {listing(odd)}.")
+        table = table[X.columns]
+    if table.shape[1:] != X.shape[1:]:
+        raise ValueError(
+            f"X and X_test must have the same columns, but their shapes are {X.shape} and {table.shape}."
+        )
+    if labels is None and y.dtype.kind not in "biuf":
+        raise ValueError(f"A regressor needs numbers, but y_test holds {listing(pd.unique(y), 3)}.")
+    if labels and (unknown := [label for label in pd.Index(pd.unique(y)) if label not in labels]):
+        raise ValueError(f"y_test has the label {listing(unknown)}, but y has only {listing(labels)}.")
+    if folds.group_ids is not None:
+        if ids is None:
+            raise ValueError("There are groups, so test needs them too: test=(X_test, y_test, groups_test).")
+        if ids.nlevels != folds.group_ids.nlevels:
+            raise ValueError("groups and groups_test must have the same number of columns.")
+        for level in range(ids.nlevels):
+            examples = [side.get_level_values(level)[0] for side in (ids, folds.group_ids)]
+            check_one_type(examples, "groups together with groups_test")
+        if len(both := ids[ids.isin(folds.group_ids)]):
+            raise ValueError(
+                f"test shares {counted(len(both), 'group')} with the training table: {listing(both, 3)}. "
+                "Set the test rows aside by whole groups."
+            )
+    return table, y, codes

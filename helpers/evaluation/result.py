@@ -1,0 +1,154 @@
+"""What `evaluate` returns."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..folds.splits import Folds
+from ..inputs import Floats, Integers, counted, listing, resolve_positive
+from ..measures.predictions import select_subset
+from ..measures.registry import score_folds
+from .importances import Importances, importance_table
+from .one_fold import Outcome
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """The predictions of one estimator on every fold.
+
+    Attributes
+    ----------
+    predictions
+        ``repeat, fold, subset, row, unit, truth, response``, and ``score`` and ``positive`` if the positive
+        class is known. ``row`` is a position in `X`, or in the test table for the subset ``test``.
+        Rows with the same ``unit`` may depend on each other. It is empty where there is no valid interval.
+    folds
+        The splits, with their groups.
+    labels, positive
+        The sorted labels (None in regression), and the event (None if there is none, or it was not named).
+    score_kind
+        ``"probability"``, ``"margin"`` for a model with only a ``decision_function``, or None.
+    """
+
+    name: str
+    predictions: pd.DataFrame
+    folds: Folds
+    labels: list[Any] | None
+    positive: Any
+    score_kind: str | None
+    _scores: Floats | None  # One row a prediction, and one column a class.
+    _columns: list[Any] | None
+    _importances: list[Importances | None]
+    _models: list[Any]
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        predictions: pd.DataFrame,
+        folds: Folds,
+        labels: Any,
+        columns: Any,
+        outcomes: list[Outcome],
+    ) -> "Evaluation":
+        """The result of these outcomes, with no positive class yet."""
+        _, scores, kinds, _, importances, models, _ = map(list, zip(*outcomes, strict=True))
+        kind = kinds[0] if len(set(kinds)) == 1 else None
+        stacked = np.vstack(scores) if kind else None
+        if stacked is not None and len(labels) > 2:
+            predictions = predictions.join(
+                pd.DataFrame(stacked, columns=[f"score_{label}" for label in labels])
+            )
+        return cls(name, predictions, folds, labels, None, kind, stacked, columns, importances, models)
+
+    def scores(self, *measures: Any, subset: str | None = None) -> pd.DataFrame:
+        """One row a fold and one column a measure, each given by name or as a `Measure`."""
+        return score_folds(select_subset(self, subset)[0], measures, self.positive)
+
+    def with_positive(self, positive: Any) -> "Evaluation":
+        """The same predictions with `positive` as the event, and ``score`` for that class."""
+        if self.labels is None:
+            raise ValueError("A regression has no positive class.")
+        positive = resolve_positive(self.labels, self.positive if positive is None else positive)
+        predictions = self.predictions
+        if self._scores is not None:
+            predictions = predictions.assign(score=self._scores[:, self.labels.index(positive)])
+        return replace(self, positive=positive, predictions=predictions.assign(positive=positive))
+
+    def at_threshold(self, threshold: float) -> "Evaluation":
+        """The same result, with the response positive where ``score >= threshold``."""
+        if self.score_kind != "probability" or self.labels is None or len(self.labels) != 2:
+            raise ValueError(
+                f"A threshold needs the probabilities of two classes, and {self.name} gave none here. "
+                "CalibratedClassifierCV gives any classifier a predict_proba."
+            )
+        if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+            raise ValueError(f"threshold must be a probability from 0 to 1, such as 0.2, not {threshold!r}.")
+        result = self.with_positive(None)
+        is_second = (result.predictions["score"] >= threshold) == (result.positive == self.labels[1])
+        response = pd.Index(self.labels).take(is_second.to_numpy(dtype=int))
+        return replace(result, predictions=result.predictions.assign(response=response))
+
+    @property
+    def importances(self) -> pd.DataFrame:
+        """The models' own importances: one row a fold, summing to 1, and one column a feature."""
+        found = [one for one in self._importances if one is not None]
+        if len(found) < len(self.folds):
+            raise ValueError(
+                f"{self.name} has no feature importances of its own. Evaluate with keep_models=True, "
+                "and use sklearn.inspection.permutation_importance on each fold's test rows."
+            )
+        index = pd.MultiIndex.from_arrays([self.folds.repeats, self.folds.numbers], names=["repeat", "fold"])
+        return importance_table(found, self._columns).set_axis(index)
+
+    @property
+    def models(self) -> list[Any]:
+        """The fitted models, in the order of the folds."""
+        if self._models[0] is None:
+            raise ValueError("The models were not kept. Evaluate with keep_models=True.")
+        return self._models
+
+    def __repr__(self) -> str:
+        task = "regression" if self.labels is None else f"classes {listing(self.labels, 4)}"
+        event = "" if self.positive is None else f", positive {self.positive!r}"
+        sizes = self.predictions["subset"].value_counts(sort=False)
+        return (
+            f"Evaluation of {self.name} on {self.folds.layout()} of {counted(self.folds.n_rows, 'row')}\n"
+            f"  target: {task}{event}\n"
+            f"  predictions: {', '.join(f'{size:,} {subset}' for subset, size in sizes.items())}"
+        )
+
+
+def tidy(
+    outcomes: list[Outcome],
+    folds: Folds,
+    truth: NDArray[Any],
+    test_truth: NDArray[Any],
+    test_groups: Integers | None,
+    labels: list[Any] | None,
+    score_train: bool,
+) -> pd.DataFrame:
+    """All predictions in one frame, fold by fold and subset by subset."""
+    test_rows = np.arange(len(test_truth))
+    subsets = (
+        ["validation"] * bool(len(truth)) + ["train"] * bool(score_train) + ["test"] * bool(len(test_rows))
+    )
+    blocks = [
+        folds.tests[at] if subset == "validation" else folds[at][0] if subset == "train" else test_rows
+        for at in range(len(folds))
+        for subset in subsets
+    ]
+    fold, subset = np.divmod(np.arange(len(blocks)).repeat([len(block) for block in blocks]), len(subsets))
+    row, subset = np.concatenate(blocks), pd.Categorical.from_codes(subset, subsets)
+    at = row + len(truth) * (subset == "test")  # The test rows follow those of X.
+    unit = np.append(folds.units()[: len(truth)], test_rows if test_groups is None else test_groups)[at]
+    values = [np.append(truth, test_truth)[at], np.concatenate([outcome.response for outcome in outcomes])]
+    if labels is not None:
+        values = [pd.Index(labels).take(codes) for codes in values]
+    places = {"repeat": folds.repeats[fold], "fold": folds.numbers[fold], "subset": subset, "row": row}
+    unit = pd.arrays.IntegerArray(unit, mask=(unit < 0) | (subset == "train"))
+    return pd.DataFrame({**places, "unit": unit, "truth": values[0], "response": values[1]}, copy=False)

@@ -1,0 +1,1 @@
+"""Confidence intervals for a measure, and for the difference between two models."""

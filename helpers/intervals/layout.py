@@ -1,0 +1,72 @@
+"""Read from the predictions how the folds overlap, and which rows count as independent."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..folds.splits import never_parted
+from ..inputs import Integers
+from ..measures.predictions import column, number_folds
+
+MOST_FOLDS_WITHOUT_ROWS = 10  # A longer run of folds is more likely to hide repeats.
+
+
+class NoInterval(ValueError):
+    """No valid interval can be given for these predictions. The message says why."""
+
+
+class Layout(NamedTuple):
+    """Where each prediction belongs. The arrays have one entry a prediction, and count from 0."""
+
+    fold: Integers
+    repeat: Integers  # On test rows every model is a repeat, because each scores all the rows.
+    keys: pd.MultiIndex
+    unit: Integers  # A row or a group. Units are independent of each other.
+    n_splits: float  # The folds of one repeat.
+    covered: float  # The fraction of the rows that one repeat scores. NaN if the rows are not identified.
+    is_reshuffled: bool  # Whether the repeats cut the same rows in different ways.
+    obstacle: str | None  # Why there is no interval.
+
+
+def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
+    """The layout of one subset of predictions."""
+    fold, keys = number_folds(predictions)
+    repeat = fold if subset != "validation" else pd.factorize(keys.codes[0])[0][fold]
+    n_splits, obstacle = len(keys) / (repeat.max() + 1), None
+    if "row" in predictions:
+        row = pd.factorize(column(predictions, "row"), sort=True)[0]
+        if subset != "train" and pd.Index(row * len(keys) + fold).has_duplicates:
+            raise ValueError(
+                "A row is scored twice in one fold. Add a column 'repeat', or take one model at a time."
+            )
+        if "unit" not in predictions and np.ptp(np.bincount(row)):
+            obstacle = (
+                "An interval needs every row to be scored equally often, which a bootstrap does not do."
+            )
+    else:
+        row = pd.Series(repeat).groupby(repeat).cumcount().to_numpy()
+        if subset == "test" or n_splits > MOST_FOLDS_WITHOUT_ROWS:
+            obstacle = "Add a column 'row' that identifies the rows, to show how the folds overlap."
+    cell = never_parted(row, fold, 0)
+    if "unit" in predictions:
+        unit = pd.factorize(predictions["unit"], sort=True)[0]
+    elif "row" in predictions:
+        unit = row if subset == "test" else cell[row]
+    else:  # Nothing links the repeats, so each gives its own variance, from the spread of its folds.
+        unit = fold - pd.Series(fold).groupby(repeat).transform("min").to_numpy()
+
+    if subset == "train":
+        obstacle = "Training scores have no interval: the models have seen those rows. Use another subset."
+    elif unit.min() < 0:
+        obstacle = (
+            "An interval needs splits that divide all the rows into a training and a validation part, as "
+            "make_folds does. Bootstrap, time-ordered and partial splits do not."
+        )
+    elif subset == "validation" and len(fold) == len(keys) * (row.max() + 1):
+        obstacle = "One split shows no variation between folds. Use several, or pass its rows as test=."
+    elif unit.max() < 1:
+        obstacle = "An interval needs at least two independent rows or groups."
+    covered = len(fold) / (repeat.max() + 1) / (row.max() + 1) if "row" in predictions else np.nan
+    is_reshuffled = covered == 1 and cell.max() >= n_splits
+    return Layout(fold, repeat, keys, unit, n_splits, covered, is_reshuffled, obstacle)

@@ -1,0 +1,28 @@
+"""Confidence limits from a variance. They respect a measure's range, and errors that were not seen."""
+
+from typing import Any
+
+import numpy as np
+
+from ..inputs import Floats
+from .variance import Spread
+
+
+def limits_of(estimate: Any, spread: Spread, level: float, bounds: tuple[float, float]) -> Floats:
+    """A t interval on a scale that keeps it in bounds: arcsine for two bounds, log for one, else plain."""
+    (low, high), margin = bounds, spread.margin(level)
+    if np.isfinite(bounds).all():
+        share, margin = np.clip((estimate - low) / (high - low), 0, 1), margin / (high - low)
+        # At 0 or 1 the scale is infinitely steep, and the limit falls back to about the plain one.
+        turn = margin / np.sqrt(np.maximum(4 * share * (1 - share), margin + 1e-12))
+        angles = np.arcsin(np.sqrt(share)) + np.array([-turn, turn])
+        return low + (high - low) * np.sin(np.clip(angles, 0, np.pi / 2)) ** 2
+    bound, margins = low if np.isfinite(low) else high, np.array([-margin, margin])
+    if np.isinf(bound) or estimate == bound:
+        return estimate + margins
+    return bound + (estimate - bound) * np.exp(margins / (estimate - bound))
+
+
+def unseen(n_rows: Any, n_groups: Any, level: float) -> Any:
+    """The fraction of rows that could go wrong although none did: Clopper and Pearson's, or a whole group."""
+    return np.maximum(1 - ((1 - level) / 2) ** (1 / n_rows), 1 / n_groups)

@@ -1,0 +1,104 @@
+"""The table for a report: each model's measures with their intervals, for all rows or by subgroup."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..evaluation.result import Evaluation
+from ..inputs import as_columns, as_table
+from ..measures import Measure
+from ..measures.predictions import select_subset
+from ..measures.registry import get_measures
+from .estimates import check_level
+from .layout import NoInterval, lay_out
+from .scored import Scored
+
+
+def summarize(
+    results: Mapping[str, Any] | Evaluation | pd.DataFrame,
+    *measures: str | Measure,
+    subset: str | None = None,
+    level: float = 0.95,
+    by: Any = None,
+) -> pd.DataFrame:
+    """One row for each model and measure: ``model, measure, estimate, low, high``.
+
+    The figures are those of `confidence_interval`. If any is missing or rests on fewer folds than there
+    are, a column ``note`` says why.
+
+    Parameters
+    ----------
+    results
+        ``{"name": result, ...}``, or one result. A result's ``.predictions`` will do too.
+    by
+        One value for each row of the data, such as its hospital. This adds the columns ``by`` and ``rows``.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> from helpers import evaluate_fitted
+    >>> X, y = np.zeros((20, 1)), [1] * 15 + [0] * 5
+    >>> summarize(evaluate_fitted(DummyClassifier().fit(X, y), X, y), "sensitivity").round(2)
+                 model      measure  estimate   low  high
+    0  DummyClassifier  sensitivity       1.0  0.78   1.0
+    """
+    check_level(level)
+    named = results if isinstance(results, Mapping) else {getattr(results, "name", "model"): results}
+    if not named:
+        raise ValueError("summarize needs at least one result.")
+    chosen, rows = get_measures(measures), []
+    for name, result in named.items():
+        predictions, its_subset = select_subset(result, subset)
+        for subgroup, part in subgroups(result, predictions, its_subset, by):
+            layout = lay_out(part, its_subset)
+            for measure in chosen:
+                rows.append(
+                    {
+                        "model": name,
+                        **subgroup,
+                        "measure": measure.name,
+                        **figures(Scored(layout, measure, *measure.read(part)), level),
+                    }
+                )
+    table = pd.DataFrame(rows)
+    return table if table["note"].any() else table.drop(columns="note")
+
+
+def subgroups(
+    result: Any, predictions: pd.DataFrame, subset: str, by: Any
+) -> Iterator[tuple[dict, pd.DataFrame]]:
+    """Each subgroup's columns for the table, and its predictions."""
+    if by is None:
+        yield {}, predictions
+        return
+    columns, row = as_columns(by, "by"), predictions["row"].to_numpy()
+    knows_table = isinstance(result, Evaluation) and (subset != "test" or not result.folds.train_size(0))
+    n_rows = result.folds.n_rows if knows_table else row.max() + 1
+    if len(columns) > 1 or len(columns[0]) != n_rows:
+        raise ValueError(
+            f"by needs one value for each of the {n_rows:,} rows of the {'test ' * (subset == 'test')}data, "
+            f"but it has {len(columns[0]) * len(columns):,} values."
+        )
+    if knows_table and isinstance(by, pd.Series | pd.DataFrame) and result.folds.index is not None:
+        result.folds.check_table(as_table(by, "by"))
+    for value, part in predictions.groupby(columns[0].array[row], observed=True):
+        yield {"by": value, "rows": part["row"].nunique()}, part
+
+
+def figures(scored: Scored, level: float) -> dict[str, Any]:
+    """The estimate and its limits, and what a reader must know about them."""
+    estimate, low, high, notes = np.nan, np.nan, np.nan, []
+    if n_undefined := np.isnan(scored.values).sum():
+        noun = "folds" if scored.by_fold else "repeats"
+        notes.append(
+            f"Undefined in {n_undefined} of {len(scored.values)} {noun}: each {scored.measure.why_undefined}."
+        )
+    if n_undefined < len(scored.values):
+        estimate = float(np.nanmean(scored.values))
+        try:
+            low, high = scored.limits(level)
+        except NoInterval as reason:
+            notes.append(str(reason))
+    return {"estimate": estimate, "low": low, "high": high, "note": " ".join(notes)}

@@ -1,0 +1,55 @@
+"""One variance for every measure and curve, from the influence of the rows in each repeat."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..inputs import Floats
+from .layout import Layout
+
+CAUTION = 2.0  # Theory gives 1, but a model that was lucky on noise also looks stable.
+
+
+class Spread(NamedTuple):
+    """The variance of an estimate, and the degrees of freedom of that variance."""
+
+    variance: Any
+    df: Any
+
+    def margin(self, level: float) -> Any:
+        """Half the width of a t interval."""
+        return stdtrit(self.df, (1 + level) / 2) * np.sqrt(self.variance)
+
+
+def spread_of(influence: Floats, of_whole_repeats: Floats, layout: Layout, ranks: bool) -> Spread:
+    """The variance from chance in the scored rows, plus that from the overlap of the training sets.
+
+    The first term is that of Bayle and others (2020). The second is ours. The overlap can at most double
+    the variance, and it matters only as far as a row's influence changes from one model to the next.
+    For a measure that ranks, that change is read from `of_whole_repeats`, which the luck of who shares
+    a fold does not enter. Otherwise the two arrays are the same.
+    """
+    squares = influence.mean(axis=0) ** 2
+    rows, one_repeat = squares.sum(axis=0), (influence**2).sum(axis=1).mean(axis=0)
+    if np.isnan(layout.covered):  # The repeats cannot be matched.
+        rows = overlap = one_repeat
+    elif layout.n_splits == layout.covered == 1:  # Test rows, which train no model.
+        overlap = 0
+    elif layout.is_reshuffled:
+        unstable = (layout.n_splits - 1) * of_whole_repeats.var(axis=0, ddof=1).sum(axis=0)
+        overlap = np.minimum(one_repeat, CAUTION * unstable)
+    else:  # Nothing shows how stable the model is.
+        overlap = one_repeat * layout.covered
+    df = min(len(squares) - 1, layout.unit.max())
+    if not ranks:  # Satterthwaite: a variance that rests on a few large losses is itself uncertain.
+        df = np.clip(
+            2 * (rows + overlap) ** 2 / np.maximum(len(squares) * squares.var(axis=0), 1e-300), 1, df
+        )
+    return Spread(rows + overlap, df)
+
+
+def corrected_t(values: Floats, test_share: float) -> Spread:
+    """Nadeau and Bengio's variance for a mean over folds whose training sets overlap."""
+    values = values[~np.isnan(values)]
+    return Spread(values.var(ddof=1) * (1 / len(values) + test_share / (1 - test_share)), len(values) - 1)

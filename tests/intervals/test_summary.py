@@ -1,0 +1,90 @@
+"""The table for a report."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import recall_score
+from sklearn.model_selection import TimeSeriesSplit
+from sklearn.svm import LinearSVC
+
+from helpers import confidence_interval, make_folds, summarize
+from tests.examples import table
+from tests.stored import run
+
+X, Y = table(200)
+RISK = Y.map({0: "good", 1: "bad"})
+FOLDS = make_folds(X, n_repeats=3, stratify=Y, random_state=0)
+RESULT = run(LogisticRegression(), X, RISK, FOLDS, positive="bad", test=(X[:50] + 0.1, RISK[:50]))
+SITE = pd.Series(np.repeat(["north", "south", "tiny"], [120, 79, 1]))
+
+
+@pytest.mark.parametrize("subset", ["validation", "test"])
+def test_the_figures_are_those_of_confidence_interval(subset):
+    results = {"plain": RESULT, "keen": RESULT.at_threshold(0.2)}
+    found = summarize(results, "auc", "sensitivity", "calibration_slope", subset=subset, level=0.9)
+    assert list(found) == ["model", "measure", "estimate", "low", "high"] and len(found) == 6
+    for model, measure, *figures in found.to_numpy():
+        assert tuple(figures) == confidence_interval(results[model], measure, subset=subset, level=0.9)
+
+
+def test_a_bare_result_goes_by_its_name_and_its_predictions_give_the_same():
+    found = summarize(RESULT, "brier")
+    assert found["model"].tolist() == ["LogisticRegression"]
+    assert summarize({"LogisticRegression": RESULT.predictions}, "brier").equals(found)
+
+
+def test_subgroups_are_scored_on_their_own_rows_and_a_tiny_one_keeps_its_row():
+    found = summarize(RESULT, "accuracy", "auc", by=SITE).set_index(["by", "measure"])
+    rows = RESULT.predictions.query("subset == 'validation'")
+    expected = (rows["truth"] == rows["response"]).groupby(SITE[rows["row"]].to_numpy()).mean()
+    assert found.xs("accuracy", level=1)["estimate"].tolist() == pytest.approx(expected.tolist())
+    assert found["rows"].tolist() == [120, 120, 79, 79, 1, 1]
+    assert found["low"].isna().tolist() == [False] * 4 + [True] * 2
+    assert found.loc["tiny", "note"].all() and "only one class" in found.loc[("tiny", "auc"), "note"]
+
+
+def test_folds_over_time_keep_their_estimate_and_say_why_it_has_no_limits():
+    (row,) = summarize(run(LogisticRegression(), X, Y, TimeSeriesSplit()), "brier").itertuples()
+    assert 0 < row.estimate < 0.25 and np.isnan([row.low, row.high]).all() and "time-ordered" in row.note
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"by": SITE[:150]}, "each of the 200 rows of the data, but it has 150"),
+        ({"by": SITE, "subset": "test"}, "each of the 50 rows of the test data"),
+        ({"by": SITE.mask(SITE == "tiny")}, "by has 1 missing value"),
+        ({"by": SITE[::-1]}, "another index"),
+        ({"level": 95}, "between 0 and 1"),
+    ],
+)
+def test_bad_arguments_are_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        summarize(RESULT, "auc", **options)
+
+
+@pytest.mark.parametrize("event", ["bad", "good"])
+def test_a_threshold_changes_the_response_and_nothing_else(event):
+    result = RESULT.with_positive(event)
+    threshold = result.predictions["score"][0]
+    moved = result.at_threshold(threshold).predictions
+    assert ((moved["response"] == event) == (moved["score"] >= threshold)).all()
+    assert moved.drop(columns="response").equals(result.predictions.drop(columns="response"))
+    rows = moved.query("subset == 'validation'")
+    expected = recall_score(rows["truth"], rows["response"], pos_label=event)
+    assert summarize(moved, "sensitivity")["estimate"].item() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "threshold", "cause"),
+    [
+        (LinearSVC(), Y, 0.2, "needs the probabilities of two classes"),
+        (LogisticRegression(), table(200, 3)[1], 0.2, "two classes"),
+        (LogisticRegression(), RISK, 0.2, "Say which is the event"),
+        (LogisticRegression(), Y, 20, "from 0 to 1"),
+    ],
+)
+def test_a_threshold_that_means_nothing_is_refused(model, y, threshold, cause):
+    with pytest.raises(ValueError, match=cause):
+        run(model, X, y, FOLDS[:1]).at_threshold(threshold)
