@@ -54,19 +54,18 @@ def plot_curve(
             f", {subsets.pop()}" if len(subsets) == 1 else ""
         )
 
-    # The legend goes under the axes, where it can hide no curve.
-    below = 95 + 21 * len(named) * (3 if folds else 2)
+    # The legend goes beside the axes, where it hides no curve and the figure still fits a small screen.
     square = {"range": [-0.02, 1.02], "constrain": "domain", "dtick": 0.2}
     top = 1.1 * max(curve.prevalence for curve in named.values())
     figure = new_figure(
         as_text(title),
         *kind.axes,
-        width=560,
-        height=520 + below,
-        margin={"l": 70, "r": 30, "t": 60, "b": below},
+        width=820,
+        height=450,
+        margin={"l": 70, "r": 410, "t": 55, "b": 55},
         xaxis=square,
         yaxis={**square, "scaleanchor": "x"} if kind.is_fraction else {"range": [-top / 5, top]},
-        legend={"x": 0, "y": -0.13, "yanchor": "top", "tracegroupgap": 0, "traceorder": "normal"},
+        legend={"x": 1.04, "tracegroupgap": 0, "traceorder": "normal"},
     )
     x = np.array([0.0, 1.0]) if kind.is_fraction else np.linspace(0, 1, 101)
     for prevalence in dict.fromkeys(round(curve.prevalence, 3) for curve in named.values()):
@@ -297,4 +296,4 @@ def plot_comparison(comparison: pd.DataFrame) -> go.Figure:
 def _figure_of_rows(title: str, x: str, y: str, names: list[str]) -> go.Figure:
     """A figure with one named row an item. Rows go by number, so that no name is read as a date or merged."""
     rows = {"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.4, -0.6]}
-    return new_figure(title, x, y, height=190 + 30 * len(names), yaxis=rows, showlegend=False)
+    return new_figure(title, x, y, height=170 + 24 * len(names), yaxis=rows, showlegend=False)
