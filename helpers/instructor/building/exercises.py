@@ -12,7 +12,7 @@ from helpers.handout.cells import CHECK_CALL, GUESS_CALL, WRITTEN_STUB, tags, wi
 ANSWER_MARKER = re.compile(r"^( *)# Your code here$", re.MULTILINE)
 OPEN_LESSON = re.compile(r'open_lesson\(("\w+")\)')
 EXPLANATION = (
-    "<details>\n<summary>What it shows: open this once you have tried it</summary>\n\n{}\n\n</details>"
+    "<details>\n<summary><b>What it shows</b> (open this after you have tried it)</summary>\n\n{}\n\n</details>"
 )
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
 

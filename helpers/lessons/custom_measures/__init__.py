@@ -20,7 +20,7 @@ LESSON = Lesson(
     ),
     (Question("3A", "Does the unit matter?", 2), Question("3B", "Which lender is best?", 3)),
     demos={
-        "loss_names": "loss_names(list_measures(), 'response')",
+        "loss_names": "loss_names(list_measures().dropna(), 'response')",
         "larger_error": "larger_error(np.zeros(32), errors['erratic'].to_numpy())",
         "loss_on_new_cars": "loss_on_new_cars(forest, X, y)",
         "tune_by_larger_error": "tune_by_larger_error(forest, {'min_samples_leaf': [1, 16]}, X, y, folds)",

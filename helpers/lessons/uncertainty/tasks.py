@@ -15,7 +15,6 @@ from helpers.checks import (
     require_close,
     task,
 )
-from helpers.lessons.uncertainty.prepared import Studies
 
 Draws = list[tuple[int, int]]
 Pairs = list[tuple[np.ndarray, np.ndarray]]
@@ -136,23 +135,23 @@ def _lowest_to_highest(values: np.ndarray) -> tuple[float, float]:
     return min(values), max(values)
 
 
-def _planted_misses(rng: np.random.Generator) -> list[Studies]:
+def _planted_misses(rng: np.random.Generator) -> Pairs:
     """Studies of which a few lie wholly below their true value, and more wholly above it."""
     cases = []
     for size in (20, 31):
         too_high = int(rng.integers(3, 7))
         shift = np.repeat([-0.1, 0.1, 0], [2, too_high, size - 2 - too_high])
         true_values = rng.permutation(np.linspace(0.2, 0.8, size))
-        cases.append(Studies((true_values + shift)[:, None] + np.linspace(-0.02, 0.03, 5), true_values))
+        cases.append(((true_values + shift)[:, None] + np.linspace(-0.02, 0.03, 5), true_values))
     return cases
 
 
-def _coverages(answer: object, cases: list[Studies]) -> Json:
+def _coverages(answer: object, cases: Pairs) -> Json:
     return [as_number(as_function(answer)(_lowest_to_highest, *studies)) for studies in cases]
 
 
 @task("Measure the coverage", cases=_planted_misses, probe=_coverages)
-def measured_coverage(cases: list[Studies], seen: Json) -> str:
+def measured_coverage(cases: Pairs, seen: Json) -> str:
     for (values, true_values), got in zip(cases, seen, strict=True):
         from_low, to_high = values.min(axis=1) <= true_values, true_values <= values.max(axis=1)
         share = np.mean(from_low & to_high)
