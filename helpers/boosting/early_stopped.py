@@ -198,7 +198,11 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
         is_odd = len(table.shape) != 2 or 0 in table.shape or getattr(table, "dtype", None) == np.complex128
         if is_odd and not isinstance(self.estimator, Pipeline):
             check_array(table)  # Raises, in the words that scikit-learn's users know.
-        if len(table.shape) == 2:
+        # The check costs as much as a prediction, and an array of the fitted width has no names to check.
+        is_as_fitted = isinstance(table, np.ndarray) and table.shape[1:] == (
+            vars(self).get("n_features_in_"),
+        )
+        if len(table.shape) == 2 and (how["reset"] or not is_as_fitted or hasattr(self, "feature_names_in_")):
             validate_data(self, table, skip_check_array=True, **how)
         return table
 

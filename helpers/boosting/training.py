@@ -1,11 +1,11 @@
 """Boost until the stopping rows no longer improve.
 
-This calls ``xgboost.train`` as XGBoost's own estimators do. Their ``fit`` takes half as long again on a
-small table, and gains nothing from a second thread.
+This gives the model that XGBoost's own ``fit`` would stop at. On a small table it takes half the time.
 """
 
 import copy
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from scipy.special import expit, softmax
 
 from ..measures import Measure
 
+MAXIMIZED = ("auc", "pre", "map", "ndcg")  # How the names of XGBoost's own gains begin. "mape" is a loss.
 Rows = tuple[Any, NDArray[Any]]
 
 
@@ -41,41 +42,94 @@ def check_can_stop(model: Any, patience: int) -> None:
 
 def boost(model: Any, train: Rows, stop: Rows, labels: Any, patience: int, min_delta: float) -> xgb.Booster:
     """The trees up to the best round. For a classifier, class ``i`` of the rows is ``labels[i]``."""
-    params = model.get_xgb_params()
-    if labels is not None and (len(labels) > 2 or model.objective == "multi:softmax"):
-        params |= {"objective": "multi:softprob", "num_class": len(labels)}
-    elif labels is not None and callable(model.objective):
-        params["objective"] = "binary:logistic"
-    metrics = model.eval_metric if isinstance(model.eval_metric, list | tuple) else [model.eval_metric]
-    params["eval_metric"] = [metric for metric in metrics if isinstance(metric, str)] or None
-
-    watched, maximize = next(filter(callable, metrics[::-1]), None), None
-    if isinstance(watched, Measure):
-        gets_margins = callable(model.objective) or model.objective == "binary:logitraw"
-        maximize, watched = not watched.minimize, as_metric(watched, labels, gets_margins)
-    elif watched is not None:
-        maximize = rewards_good_predictions(watched, train[1], labels)
-
     how = {name: getattr(model, name) for name in ("missing", "feature_types", "enable_categorical")}
-    stopper = xgb.callback.EarlyStopping(
-        rounds=patience, min_delta=min_delta, maximize=maximize, save_best=True
-    )
-    booster = xgb.train(
-        {name: value for name, value in params.items() if value is not None},
-        xgb.DMatrix(*train, nthread=model.n_jobs, feature_weights=model.feature_weights, **how),
-        model.get_num_boosting_rounds(),
-        evals=[(xgb.DMatrix(*stop, nthread=model.n_jobs, **how), "validation_0")],
-        obj=(lambda raw, rows: model.objective(rows.get_label(), raw)) if callable(model.objective) else None,
-        custom_metric=watched and (lambda output, rows: ("watched", watched(rows.get_label(), output))),
-        callbacks=[*copy.deepcopy(model.callbacks or []), stopper],
-        verbose_eval=False,
-    )
-    if not np.isfinite(booster.best_score):
+    rows = xgb.DMatrix(*train, nthread=model.n_jobs, feature_weights=model.feature_weights, **how)
+    stopping_rows = xgb.DMatrix(*stop, nthread=model.n_jobs, **how)
+    booster = xgb.Booster(booster_settings(model, labels), [rows, stopping_rows])
+    gradient = (lambda raw, _: model.objective(rows.get_label(), raw)) if callable(model.objective) else None
+    watch = watcher(model, stopping_rows, train[1], labels)
+    callbacks, log = copy.deepcopy(model.callbacks or []), {}
+
+    for callback in callbacks:
+        booster = callback.before_training(booster)
+    lowest, best_round, best_value = np.inf, 0, np.nan
+    for this_round in range(model.get_num_boosting_rounds()):
+        if any(
+            callback.before_iteration(booster, this_round, {"validation_0": log}) for callback in callbacks
+        ):
+            break
+        booster.update(rows, this_round, gradient)
+        name, value, sign = watch(booster)
+        log.setdefault(name, []).append(value)
+        if sign * value < lowest - min_delta:
+            lowest, best_round, best_value = sign * value, this_round, value
+        is_ended = any(
+            callback.after_iteration(booster, this_round, {"validation_0": log}) for callback in callbacks
+        )
+        if is_ended or this_round - best_round >= patience:
+            break
+    for callback in callbacks:
+        booster = callback.after_training(booster)
+    if not np.isfinite(best_value):
         raise ValueError(
             "eval_metric is undefined on the stopping rows, which probably hold only one class. "
             "Leave it at its default, or raise fraction."
         )
+    booster = booster[: best_round + 1]
+    booster.set_attr(best_iteration=str(best_round), best_score=str(best_value))
     return booster
+
+
+def booster_settings(model: Any, labels: Any) -> dict[str, Any]:
+    """The model's settings as its booster takes them."""
+    settings = {name: getattr(model, name) for name in setting_names(type(model))} | vars(model).get(
+        "kwargs", {}
+    )
+    if not isinstance(model.random_state, int | None):
+        settings["random_state"] = model.get_params()["random_state"]  # Draws a seed from a generator.
+    if labels is not None and (len(labels) > 2 or model.objective == "multi:softmax"):
+        settings |= {"objective": "multi:softprob", "num_class": len(labels)}
+    elif callable(model.objective):
+        settings["objective"] = None if labels is None else "binary:logistic"
+    settings["eval_metric"] = [metric for metric in metrics_of(model) if isinstance(metric, str)] or None
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+@cache
+def setting_names(kind: type) -> list[str]:
+    """Asking each model for these would cost as much as three rounds."""
+    return list(kind().get_xgb_params())
+
+
+def metrics_of(model: Any) -> list[Any]:
+    """`eval_metric` as a list."""
+    return list(model.eval_metric) if isinstance(model.eval_metric, list | tuple) else [model.eval_metric]
+
+
+def watcher(model: Any, rows: xgb.DMatrix, train_y: NDArray[Any], labels: Any) -> Callable[..., Any]:
+    """A function that gives the watched metric's name and value, and the sign that makes it a loss."""
+
+    def built_in(booster: xgb.Booster) -> tuple[str, float, int]:
+        name, _, value = booster.eval_set([(rows, "stop")]).rpartition("\tstop-")[2].rpartition(":")
+        return name, float(value), -1 if name.startswith(MAXIMIZED) and name != "mape" else 1
+
+    metric, is_raw = next(filter(callable, metrics_of(model)[::-1]), None), callable(model.objective)
+    if metric is None:
+        return built_in
+    if isinstance(metric, Measure):
+        name, is_gain = metric.name, not metric.minimize
+        metric = as_metric(metric, labels, is_raw or model.objective == "binary:logitraw")
+    else:
+        name, is_gain = (
+            getattr(metric, "__name__", "metric"),
+            rewards_good_predictions(metric, train_y, labels),
+        )
+    truth = rows.get_label()
+    return lambda booster: (
+        name,
+        metric(truth, booster.predict(rows, output_margin=is_raw)),
+        -1 if is_gain else 1,
+    )
 
 
 def as_metric(measure: Measure, labels: Any, gets_margins: bool) -> Callable[..., float]:

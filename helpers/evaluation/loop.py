@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Generator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
+from multiprocessing import active_children
 from time import perf_counter
 from typing import Any
 
@@ -74,7 +75,8 @@ def fit_each(job: Job, folds: Folds, n_jobs: int | None, n_threads: int) -> Gene
         yield job.fit_fold(folds.name(len(seconds)), *folds[len(seconds)])
         seconds.append(perf_counter() - start)
     done = len(seconds)
-    if min(seconds) * (len(folds) - done) > LONG_SECONDS:
+    # joblib keeps its workers for a few minutes. While they run, a short job gains from them too.
+    if min(seconds) * (len(folds) - done) > (2 * TRIAL_SECONDS if active_children() else LONG_SECONDS):
         with suppress(pickle.PicklingError, BrokenProcessPool):  # What the workers cannot take stays here.
             for outcome in fit_from(done, n_jobs=-1):
                 done += 1

@@ -32,29 +32,28 @@ class Layout(NamedTuple):
 def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
     """The layout of one subset of predictions."""
     fold, keys = number_folds(predictions)
-    repeat = fold if subset != "validation" else pd.factorize(keys.codes[0])[0][fold]
-    n_splits, obstacle = len(keys) / (repeat.max() + 1), None
+    repeat_of = pd.factorize(keys.codes[0])[0] if subset == "validation" else np.arange(len(keys))
+    n_repeats = repeat_of[-1] + 1
+    n_splits, covered, is_reshuffled, obstacle = len(keys) / n_repeats, np.nan, False, None
     if "row" in predictions:
         row = pd.factorize(column(predictions, "row"), sort=True)[0]
-        if subset != "train" and pd.Index(row * len(keys) + fold).has_duplicates:
-            raise ValueError(
-                "A row is scored twice in one fold. Add a column 'repeat', or take one model at a time."
-            )
-        if "unit" not in predictions and np.ptp(np.bincount(row)):
+        if subset != "train" and pd.Index(fold * (row.max() + 1) + row).has_duplicates:
+            raise ValueError("A row is scored twice in one fold. Add a column 'repeat', or take one model.")
+        cell, covered = never_parted(row, fold, 0), len(row) / n_repeats / (row.max() + 1)
+        is_reshuffled = covered == 1 and cell.max() >= n_splits
+        unit = row if subset == "test" else cell[row]
+        if subset == "validation" and covered == n_splits:
+            obstacle = "One split shows no variation between folds. Use several, or pass its rows as test=."
+        elif "unit" in predictions:
+            unit = pd.factorize(predictions["unit"], sort=True)[0]
+        elif np.ptp(np.bincount(row)):
             obstacle = (
                 "An interval needs every row to be scored equally often, which a bootstrap does not do."
             )
-    else:
-        row = pd.Series(repeat).groupby(repeat).cumcount().to_numpy()
-        if subset == "test" or n_splits > MOST_FOLDS_WITHOUT_ROWS:
-            obstacle = "Add a column 'row' that identifies the rows, to show how the folds overlap."
-    cell = never_parted(row, fold, 0)
-    if "unit" in predictions:
-        unit = pd.factorize(predictions["unit"], sort=True)[0]
-    elif "row" in predictions:
-        unit = row if subset == "test" else cell[row]
     else:  # Nothing links the repeats, so each gives its own variance, from the spread of its folds.
-        unit = fold - pd.Series(fold).groupby(repeat).transform("min").to_numpy()
+        unit = (np.arange(len(keys)) - np.searchsorted(repeat_of, repeat_of))[fold]
+        if not 2 <= n_splits <= MOST_FOLDS_WITHOUT_ROWS:
+            obstacle = "Add a column 'row' that identifies the rows, to show how the folds overlap."
 
     if subset == "train":
         obstacle = "Training scores have no interval: the models have seen those rows. Use another subset."
@@ -63,10 +62,6 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
             "An interval needs splits that divide all the rows into a training and a validation part, as "
             "make_folds does. Bootstrap, time-ordered and partial splits do not."
         )
-    elif subset == "validation" and len(fold) == len(keys) * (row.max() + 1):
-        obstacle = "One split shows no variation between folds. Use several, or pass its rows as test=."
     elif unit.max() < 1:
-        obstacle = "An interval needs at least two independent rows or groups."
-    covered = len(fold) / (repeat.max() + 1) / (row.max() + 1) if "row" in predictions else np.nan
-    is_reshuffled = covered == 1 and cell.max() >= n_splits
-    return Layout(fold, repeat, keys, unit, n_splits, covered, is_reshuffled, obstacle)
+        obstacle = obstacle or "An interval needs at least two independent rows or groups."
+    return Layout(fold, repeat_of[fold], keys, unit, n_splits, covered, is_reshuffled, obstacle)

@@ -43,9 +43,8 @@ def spread_of(influence: Floats, of_whole_repeats: Floats, layout: Layout, ranks
         overlap = one_repeat * layout.covered
     df = min(len(squares) - 1, layout.unit.max())
     if not ranks:  # Satterthwaite: a variance that rests on a few large losses is itself uncertain.
-        df = np.clip(
-            2 * (rows + overlap) ** 2 / np.maximum(len(squares) * squares.var(axis=0), 1e-300), 1, df
-        )
+        noise = np.maximum(len(squares) * squares.var(axis=0), 1e-200)
+        df = np.clip(2 * (rows + overlap) ** 2 / noise, 1, df)
     return Spread(rows + overlap, df)
 
 

@@ -44,11 +44,11 @@ def column(predictions: pd.DataFrame, name: str) -> pd.Series:
 
 def number_folds(predictions: pd.DataFrame) -> tuple[Integers, pd.MultiIndex]:
     """Each prediction's fold, counted from 0 through all repeats, and the (repeat, fold) of each."""
-    fold, folds = pd.factorize(column(predictions, "fold"), sort=True)
-    repeat, repeats = 0, pd.Index([1])
+    number, folds = pd.factorize(column(predictions, "fold"), sort=True)
+    pairs, repeats = np.arange(len(folds)), pd.Index([1])
     if "repeat" in predictions:
         repeat, repeats = pd.factorize(column(predictions, "repeat"), sort=True)
-    number, pairs = pd.factorize(repeat * len(folds) + fold, sort=True)
+        number, pairs = pd.factorize(repeat * len(folds) + number, sort=True)
     codes = np.divmod(pairs, len(folds))
     return number, pd.MultiIndex([repeats, folds], codes, names=["repeat", "fold"], verify_integrity=False)
 
