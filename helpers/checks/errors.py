@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+IN_RESULT = "None of your lines was running: it happened when what you returned was used. Check its settings."
 LONGEST_ERROR = 300
 LONGEST_VALUE = 60
 # XGBoost puts the time and a C++ file before its message, and a C++ stack after it.
@@ -43,6 +44,8 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> str:
     lines += {out_of_date(frame.f_code.co_name) for frame, _ in frames if _is_out_of_date(frame, namespace)}
     if calls := [frame.f_locals for frame, _ in frames if frame.f_code is call_answer.__code__]:
         lines += ["The inputs were:", *_inputs(calls[0]["answer"], calls[0]["inputs"])]
+    elif not own:
+        lines.append(IN_RESULT)
     return "\n".join(lines)
 
 

@@ -13,7 +13,7 @@ from helpers.checks.given_cells import GivenCells
 from helpers.checks.notebook import Checker
 from helpers.handout.cells import exercise_cells
 from helpers.lessons.guesses import guess
-from helpers.lessons.kernel import show_figures_directly, watch_cells
+from helpers.lessons.kernel import show_figures_directly, use_one_thread, watch_cells
 
 __all__ = ["guess", "load_lesson", "open_lesson"]
 
@@ -48,5 +48,6 @@ def open_lesson(name: str, release: str | None = None) -> tuple[Callable[..., No
     if (shell := get_ipython()) is not None:
         watch_cells(shell, given)
         show_figures_directly(shell)
+        use_one_thread()
     checker = Checker(lesson, namespace, given.values)
     return checker.check, checker.progress

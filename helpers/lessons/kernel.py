@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from IPython.display import display
+from threadpoolctl import threadpool_limits
 
 from helpers.checks.given_cells import GivenCells
 
@@ -19,6 +20,11 @@ def watch_cells(shell: Any, given: GivenCells) -> None:
             shell.events.unregister(event, getattr(earlier, method))
         shell.events.register(event, getattr(given, method))
     _listeners[:] = [given]
+
+
+def use_one_thread() -> None:
+    """The lessons' tables are small. On a busy computer, threads make their fits up to ten times as slow."""
+    threadpool_limits(1)
 
 
 def show_figures_directly(shell: Any) -> None:

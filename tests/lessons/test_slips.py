@@ -7,6 +7,7 @@ import pytest
 
 from helpers.checks import Outcome
 from helpers.checks.engine import WRONG_FORM
+from helpers.checks.errors import IN_RESULT
 from tests.lessons.course import LESSONS, model_answers
 from tests.lessons.slips import result_on_lesson_data, slips_of, tried
 
@@ -40,7 +41,7 @@ def test_slip_that_changes_the_result_fails_with_a_message_of_its_own(lesson, an
             continue
         assert verdict.message != WRONG_FORM, slip
         assert not re.search(r"needs a (\w+)\b.* of type `\1`\.", verdict.message), slip
-        if " raised " in verdict.message:
+        if " raised " in verdict.message and IN_RESULT not in verdict.message:
             assert re.search(r"line \d+ of your cell.*\nThe inputs were:", verdict.message), slip
         is_free = answer.task_id in FREE_TO_CHOOSE or without_seeds(slips[slip]) == without_seeds(answer.code)
         if verdict.outcome is Outcome.CORRECT and not is_free:

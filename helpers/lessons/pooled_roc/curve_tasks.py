@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
+from plotly.basedatatypes import BaseFigure
 from sklearn.metrics import roc_auc_score
 
 from helpers.checks import (
@@ -128,7 +128,7 @@ def _pooled_tables(rng: np.random.Generator) -> Drawings:
 
 
 def _described(figure: object) -> Json:
-    if not isinstance(figure, go.Figure | go.FigureWidget):
+    if not isinstance(figure, BaseFigure):
         raise Unreadable.instead_of("a Plotly figure", figure)
     layout = figure.layout
     traces = [trace for trace in figure.data if trace.type in ("scatter", "scattergl")]
