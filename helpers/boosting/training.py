@@ -48,24 +48,21 @@ def boost(model: Any, train: Rows, stop: Rows, labels: Any, patience: int, min_d
     booster = xgb.Booster(booster_settings(model, labels), [rows, stopping_rows])
     gradient = (lambda raw, _: model.objective(rows.get_label(), raw)) if callable(model.objective) else None
     watch = watcher(model, stopping_rows, train[1], labels)
-    callbacks, log = copy.deepcopy(model.callbacks or []), {}
+    callbacks = copy.deepcopy(model.callbacks or [])
+    log: Any = {"validation_0": {}}
 
     for callback in callbacks:
         booster = callback.before_training(booster)
     lowest, best_round, best_value = np.inf, 0, np.nan
     for this_round in range(model.get_num_boosting_rounds()):
-        if any(
-            callback.before_iteration(booster, this_round, {"validation_0": log}) for callback in callbacks
-        ):
+        if any(callback.before_iteration(booster, this_round, log) for callback in callbacks):
             break
         booster.update(rows, this_round, gradient)
         name, value, sign = watch(booster)
-        log.setdefault(name, []).append(value)
+        log["validation_0"].setdefault(name, []).append(value)
         if sign * value < lowest - min_delta:
             lowest, best_round, best_value = sign * value, this_round, value
-        is_ended = any(
-            callback.after_iteration(booster, this_round, {"validation_0": log}) for callback in callbacks
-        )
+        is_ended = any(callback.after_iteration(booster, this_round, log) for callback in callbacks)
         if is_ended or this_round - best_round >= patience:
             break
     for callback in callbacks:
@@ -82,7 +79,7 @@ def boost(model: Any, train: Rows, stop: Rows, labels: Any, patience: int, min_d
 
 def booster_settings(model: Any, labels: Any) -> dict[str, Any]:
     """The model's settings as its booster takes them."""
-    settings = {name: getattr(model, name) for name in setting_names(type(model))} | vars(model).get(
+    settings = {name: getattr(model, name) for name in setting_names(labels is not None)} | vars(model).get(
         "kwargs", {}
     )
     if not isinstance(model.random_state, int | None):
@@ -96,9 +93,9 @@ def booster_settings(model: Any, labels: Any) -> dict[str, Any]:
 
 
 @cache
-def setting_names(kind: type) -> list[str]:
+def setting_names(has_classes: bool) -> list[str]:
     """Asking each model for these would cost as much as three rounds."""
-    return list(kind().get_xgb_params())
+    return list((xgb.XGBClassifier if has_classes else xgb.XGBRegressor)().get_xgb_params())
 
 
 def metrics_of(model: Any) -> list[Any]:

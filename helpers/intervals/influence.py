@@ -64,7 +64,7 @@ def centred(left_out: Floats) -> Floats:
     return np.nan_to_num(mean - left_out) * np.sqrt(1 - 1 / left_out.shape[1])
 
 
-def of_placements(placements: Floats, hit: NDArray, sets: NDArray, layout: Layout) -> NDArray:
+def of_placements(placements: NDArray, hit: NDArray, sets: NDArray, layout: Layout) -> NDArray:
     """DeLong's form of the jackknife for a mean AUC, which needs only one ranking."""
     shape, used = (layout.repeat.max() + 1, layout.unit.max() + 1), ~np.isnan(placements)
     placements, hit, sets, repeat, unit = (

@@ -83,7 +83,7 @@ def subgroups(
         )
     if knows_table and isinstance(by, pd.Series | pd.DataFrame) and result.folds.index is not None:
         result.folds.check_table(as_table(by, "by"))
-    for value, part in predictions.groupby(columns[0].array[row], observed=True):
+    for value, part in predictions.groupby(pd.Index(columns[0])[row], observed=True):
         yield {"by": value, "rows": part["row"].nunique()}, part
 
 

@@ -44,6 +44,13 @@ def test_subgroups_are_scored_on_their_own_rows_and_a_tiny_one_keeps_its_row():
     assert found.loc["tiny", "note"].all() and "only one class" in found.loc[("tiny", "auc"), "note"]
 
 
+@pytest.mark.parametrize(
+    "by", [np.arange(200) % 2, [0.0, 1.0] * 100, pd.Categorical([0, 1] * 100, [0, 1, 2])]
+)
+def test_subgroups_can_be_numbers_or_categories(by):
+    assert summarize(RESULT, "brier", by=by)[["by", "rows"]].to_numpy().tolist() == [[0, 100], [1, 100]]
+
+
 def test_folds_over_time_keep_their_estimate_and_say_why_it_has_no_limits():
     (row,) = summarize(run(LogisticRegression(), X, Y, TimeSeriesSplit()), "brier").itertuples()
     assert 0 < row.estimate < 0.25 and np.isnan([row.low, row.high]).all() and "time-ordered" in row.note

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,8 @@ class Studies:
 
     fold_values: np.ndarray
     true_values: np.ndarray
-    places: pd.DataFrame = field(repr=False)
-    responses: np.ndarray = field(repr=False)
+    places: Any = field(default=None, repr=False)
+    responses: Any = field(default=None, repr=False)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.fold_values, self.true_values))
