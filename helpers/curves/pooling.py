@@ -1,17 +1,19 @@
 """Pooled curves: the curves of the folds or repeats, read on one grid and averaged."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..evaluation.result import Evaluation
-from ..inputs import Floats, Integers, whole_number
+from ..inputs import Floats, whole_number
 from ..intervals.influence import jackknife
 from ..intervals.layout import Layout, NoInterval, lay_out
-from ..intervals.limits import limits_of, unseen
+from ..intervals.limits import limits_of
 from ..intervals.scored import Scored
+from ..intervals.unseen import unseen_fraction
 from ..intervals.variance import spread_of
 from ..measures import get_measure
 from ..measures.predictions import (
@@ -165,7 +167,7 @@ def _pool(
     mean = np.nanmean(heights, axis=0)
     limits = np.full((2, len(mean)), np.nan)
     if band == "confidence":
-        limits = _confidence_band(kind, reading, sets, layout, mean)
+        limits = _confidence_band(kind, reading, layout, mean)
     elif band == "spread":
         by_fold = pd.DataFrame(heights if kind.area else reading.heights(layout.fold, np.arange(len(sets))))
         limits = np.clip(mean + np.outer([-2, 2], by_fold.std().fillna(0)), reading.worst, 1)
@@ -188,13 +190,11 @@ def _pool(
     )
 
 
-def _confidence_band(kind: Kind, reading: Reading, sets: Integers, layout: Layout, mean: Floats) -> Floats:
+def _confidence_band(kind: Kind, reading: Reading, layout: Layout, mean: Floats) -> Floats:
     """At each point, the interval that a measure would get."""
-    own = jackknife(reading.heights, sets, layout)
-    whole = jackknife(reading.heights, layout.repeat, layout) if kind.area and layout.is_reshuffled else own
-    spread = spread_of(own, whole, layout, ranks=bool(kind.area))
+    spread = spread_of(partial(jackknife, reading.heights), layout, ranks=bool(kind.area))
     low, high = limits_of(mean, spread, LEVEL, (0, 1) if kind.is_fraction else (-np.inf, np.inf))
-    doubt = unseen(np.sum(layout.repeat == 0) * reading.behind, layout.unit.max() + 1, LEVEL)
+    doubt = unseen_fraction(np.sum(layout.repeat == 0) * reading.behind, layout.group, LEVEL)
     limits = np.array(
         [np.minimum(low, mean + doubt * (reading.worst - mean)), np.maximum(high, mean + doubt * (1 - mean))]
     )

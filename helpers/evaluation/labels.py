@@ -16,23 +16,16 @@ from .estimators import contents, is_users_code, map_estimators, parts
 from .recoded import Recoded
 
 # Settings that act on the second of the sorted labels, in scikit-learn, LightGBM and similar libraries.
-ABOUT_SECOND_CLASS = re.compile(r"(\w*_)?(pos|neg)_(?!label)\w+|monoton\w+|mc|(\w*_)?threshold|cutoff")
+ABOUT_SECOND_CLASS = re.compile(
+    r"(\w*_)?(pos|neg)_(?!label)\w+|monoton\w+|mc|((decision|prob\w*)_)?threshold|cutoff"
+)
 # Scorers that act on the label 1, by their names or as `make_scorer` and `Measure.scorer` print them.
 ABOUT_LABEL_ONE = re.compile(
     r"(f1|precision|recall|jaccard|average_precision|\w+_brier_score|\w+_likelihood_ratio)$"
     r"|make_scorer\((f1_|fbeta_|precision_|recall_|jaccard_|average_precision_|brier_)score(?!.*label)"
     r"|make_scorer\(_score, .*needs='(probability|decision)'.*pos_label=None"
 )
-NAMES_A_LABEL = (
-    "pos_label",
-    "positive",
-    "constant",
-    "outlier_label",
-    "priors",
-    "class_prior",
-    "class_weights",
-)
-MAY_RUN_CODE_ON_LABELS = ("scoring", "refit", "eval_metric", "sampling_strategy")
+NAMES_A_LABEL = ("pos_label", "constant", "outlier_label", "priors", "class_prior", "class_weights")
 
 Setting = tuple[str, Any]
 
@@ -79,28 +72,31 @@ def settings(estimator: Any) -> list[Setting]:
 
 def miss_the_event(found: list[Setting], labels: list[Any], positive: Any) -> list[str]:
     """The settings about the positive class that would not act on `positive` with the labels as they are."""
-    names_its_class = any(name == "pos_label" and value is not None for name, value in found)
-    causes = []
-    for name, value in found:
-        if name == "scoring" and not labels[1] == positive == 1:
-            causes += [name for scorer in contents(value) if ABOUT_LABEL_ONE.match(str(scorer))]
-        elif value is not None and positive == labels[0] and not (name == "threshold" and names_its_class):
-            causes += [name] * bool(
-                ABOUT_SECOND_CLASS.fullmatch(name) or (name == "objective" and callable(value))
-            )
-    return causes
+
+    def misses(name: str, value: Any) -> bool:
+        if name == "scoring":
+            is_about_one = any(ABOUT_LABEL_ONE.match(str(scorer)) for scorer in contents(value))
+            return is_about_one and not labels[1] == positive == 1
+        if name == "threshold" and dict(found).get("pos_label") is not None:
+            return False
+        is_about_second = ABOUT_SECOND_CLASS.fullmatch(name) or (name == "objective" and callable(value))
+        return bool(is_about_second) and positive == labels[0]
+
+    return [name for name, value in found if value is not None and misses(name, value)]
 
 
 def name_labels(found: list[Setting]) -> list[str]:
     """The settings that would change their meaning if the labels were replaced by codes."""
-    return [
-        name
-        for name, setting in found
-        for value in contents(setting)
-        if (name in NAMES_A_LABEL and value is not None and not isinstance(value, bool))
-        or (isinstance(value, dict) and name in ("class_weight", "sampling_strategy"))
-        or (name in MAY_RUN_CODE_ON_LABELS and callable(value) and not ABOUT_LABEL_ONE.match(str(value)))
-    ]
+
+    def names_one(name: str, value: Any) -> bool:
+        if name in ("class_weight", "sampling_strategy", "scoring", "refit"):
+            is_own_code = callable(value) and not ABOUT_LABEL_ONE.match(str(value))
+            return is_own_code or (isinstance(value, dict) and name != "scoring")
+        if name == "eval_metric":  # Only a Measure of the response sees the labels.
+            return getattr(value, "needs", None) == "response"
+        return name in NAMES_A_LABEL and value is not None and str(value) not in ("uniform", "empirical")
+
+    return [name for name, setting in found for value in contents(setting) if names_one(name, value)]
 
 
 def refuse(part: Any, causes: list[str], named: list[str], positive: Any) -> None:

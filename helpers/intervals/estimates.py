@@ -16,6 +16,8 @@ from .layout import NoInterval, lay_out
 from .scored import Scored
 from .variance import Spread, corrected_t
 
+ONE_ROW = 1 - 2 / math.e  # The level at which the errors that were not seen come to one row.
+
 
 class Interval(NamedTuple):
     """An estimate and its confidence limits."""
@@ -119,7 +121,7 @@ def compare(
         margin = _spread(method, results[name], first, second).margin(level)
         if method == "auto" and (first.prediction != second.prediction).any():
             # Equal values on these rows do not rule out a difference of about one row.
-            margin = max(margin, *(abs(one.unseen_changes(1 - 2 / math.e)).max() for one in (first, second)))
+            margin = max(margin, *(abs(one.unseen(ONE_ROW)).max() for one in (first, second)))
         widest = first.bounds[1] - first.bounds[0]
         rows.append(
             (name, other, difference, max(difference - margin, -widest), min(difference + margin, widest))

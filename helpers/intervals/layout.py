@@ -23,10 +23,16 @@ class Layout(NamedTuple):
     repeat: Integers  # On test rows every model is a repeat, because each scores all the rows.
     keys: pd.MultiIndex
     unit: Integers  # A row or a group. Units are independent of each other.
+    row: Integers  # The unit again if the rows are not identified.
     n_splits: float  # The folds of one repeat.
     covered: float  # The fraction of the rows that one repeat scores. NaN if the rows are not identified.
     is_reshuffled: bool  # Whether the repeats cut the same rows in different ways.
     obstacle: str | None  # Why there is no interval.
+
+    @property
+    def group(self) -> Integers:
+        """The units, unless they are whole folds: one such unit would outweigh all that the rows show."""
+        return self.unit if self.unit.max() >= self.n_splits else self.row
 
 
 def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
@@ -52,6 +58,7 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
             )
     else:  # Nothing links the repeats, so each gives its own variance, from the spread of its folds.
         unit = (np.arange(len(keys)) - np.searchsorted(repeat_of, repeat_of))[fold]
+        row = np.arange(len(fold)) if n_repeats == 1 else unit
         if not 2 <= n_splits <= MOST_FOLDS_WITHOUT_ROWS:
             obstacle = "Add a column 'row' that identifies the rows, to show how the folds overlap."
 
@@ -64,4 +71,4 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
         )
     elif unit.max() < 1:
         obstacle = obstacle or "An interval needs at least two independent rows or groups."
-    return Layout(fold, repeat_of[fold], keys, unit, n_splits, covered, is_reshuffled, obstacle)
+    return Layout(fold, repeat_of[fold], keys, unit, row, n_splits, covered, is_reshuffled, obstacle)

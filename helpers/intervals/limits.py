@@ -1,4 +1,4 @@
-"""Confidence limits from a variance. They respect a measure's range, and errors that were not seen."""
+"""Confidence limits from a variance. They respect a measure's range."""
 
 from typing import Any
 
@@ -21,8 +21,3 @@ def limits_of(estimate: Any, spread: Spread, level: float, bounds: tuple[float, 
     if np.isinf(bound) or estimate == bound:
         return estimate + margins
     return bound + (estimate - bound) * np.exp(margins / (estimate - bound))
-
-
-def unseen(n_rows: Any, n_groups: Any, level: float) -> Any:
-    """The fraction of rows that could go wrong although none did: Clopper and Pearson's, or a whole group."""
-    return np.maximum(1 - ((1 - level) / 2) ** (1 / n_rows), 1 / n_groups)

@@ -1,20 +1,19 @@
 """One measure on one subset of predictions: its estimate, its influence and its interval."""
 
 import math
-import warnings
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ..inputs import Floats, Integers
 from ..measures import Measure
 from ..measures.arithmetic import OfMeans
 from ..measures.predictions import report_unscored
-from . import influence
+from .influence import jackknife, of_means, of_placements
 from .layout import Layout, NoInterval
-from .limits import limits_of, unseen
+from .limits import limits_of
+from .unseen import unseen_changes, unseen_fraction
 from .variance import Spread, spread_of
 
 
@@ -28,100 +27,57 @@ class Scored:
         first = layout.repeat == 0
         self.by_fold = by_fold or measure.ranks(self.truth[first], self.prediction[first])
         self.sets = layout.fold if self.by_fold else layout.repeat
-        self.values = measure.per_set(
-            self.sets, self.truth, self.prediction, layout.keys if self.by_fold else None
-        )
+        self.values = measure.per_set(self.sets, truth, prediction, layout.keys if self.by_fold else None)
         # With many classes, scikit-learn's Brier score runs up to 2.
-        is_doubled = self.prediction.ndim == 2 and not self.by_fold
+        is_doubled = prediction.ndim == 2 and not self.by_fold
         self.bounds = (measure.bounds[0], measure.bounds[1] * (1 + is_doubled))
-        self.unbounded = replace(measure, bounds=(-math.inf, math.inf))  # For the experiments below.
+        self.unbounded = replace(measure, bounds=(-math.inf, math.inf))  # For altered rows.
 
     def estimate(self) -> float:
         """The mean of the values, with a warning if some are undefined."""
-        report_unscored(
-            self.values, self.measure.name, self.measure.why_undefined, "fold" if self.by_fold else "repeat"
-        )
+        noun = "fold" if self.by_fold else "repeat"
+        report_unscored(self.values, self.measure.name, self.measure.why_undefined, noun)
         return float(np.nanmean(self.values))
 
-    def influences(self) -> list[Floats]:
-        """The two arrays that `spread_of` takes."""
-        if self.layout.obstacle or np.isinf(self.values).any():
-            raise NoInterval(self.layout.obstacle or f"{self.measure.name} is infinite on some of the rows.")
-        own = self.influence(self.sets)
-        needs_both = self.by_fold and self.layout.is_reshuffled
-        return [own, self.influence(self.layout.repeat) if needs_both else own]
-
-    def influence(self, sets: Integers) -> Floats:
+    def influence(self, sets: Integers, layout: Layout) -> Floats:
         """The jackknife, by a shortcut where the measure has one."""
+        if layout.obstacle or np.isinf(self.values).any():
+            raise NoInterval(layout.obstacle or f"{self.measure.name} is infinite on some of the rows.")
         function, truth, prediction = self.measure.built_in, self.truth, self.prediction
         if isinstance(function, OfMeans):
-            return influence.of_means(function, truth, prediction, self.layout)
+            return of_means(function, truth, prediction, layout)
         if function and function.placements and prediction.ndim == 1:
-            return influence.of_placements(
-                function.placements(sets, truth, prediction), truth, sets, self.layout
-            )
-        return influence.jackknife(
-            lambda kept, at: self.unbounded.per_set(kept, truth[at], prediction[at]), sets, self.layout
+            return of_placements(function.placements(sets, truth, prediction), truth, sets, layout)
+        return jackknife(
+            lambda kept, at: self.unbounded.per_set(kept, truth[at], prediction[at]), sets, layout
         )
 
     def spread(self, minus: "Scored | None" = None) -> Spread:
         """The spread of the estimate, or of its difference from another model's on the same rows."""
-        ours = self.influences()
-        if minus is not None:
-            ours = [a - b for a, b in zip(ours, minus.influences(), strict=True)]
-        return spread_of(ours[0], ours[1], self.layout, ranks=self.by_fold)
+
+        def influence(sets: Integers, layout: Layout) -> Floats:
+            return self.influence(sets, layout) - (minus.influence(sets, layout) if minus else 0)
+
+        return spread_of(influence, self.layout, ranks=self.by_fold)
 
     def limits(self, level: float) -> tuple[float, float]:
         """The default interval."""
         spread, estimate = self.spread(), np.nanmean(self.values)
-        reach = [*limits_of(estimate, spread, level, self.bounds), *(estimate + self.unseen_changes(level))]
+        reach = [estimate, *limits_of(estimate, spread, level, self.bounds), *estimate + self.unseen(level)]
         if np.ptp(reach) <= 1e-9 * abs(estimate):
             if not np.isfinite(self.bounds).all():
                 raise NoInterval(f"{self.measure.name} is {estimate:g} throughout, so its spread is unknown.")
-            n_units = self.layout.unit.max() + 1
-            reach = list(estimate + np.subtract(self.bounds, estimate) * unseen(n_units, n_units, level))
-        function = self.measure.built_in
-        bias = (
-            np.nanmean(function.bias(self.sets, self.truth, self.prediction))
-            if function and function.bias
-            else 0
-        )
-        low, high = np.clip([min(reach) - bias, max(reach)], *self.bounds)
-        return float(low), float(high)
+            doubt = unseen_fraction(self.layout.row.max() + 1, self.layout.group, level)
+            reach = [estimate + doubt * (bound - estimate) for bound in self.bounds]
+        low, high, function = min(reach), max(reach), self.measure.built_in
+        if function and function.bias:
+            low -= np.nanmean(function.bias(self.sets, self.truth, self.prediction))
+        return float(max(low, self.bounds[0])), float(min(high, self.bounds[1]))
 
-    def unseen_changes(self, level: float) -> Floats:
-        """How the measure would change if a few more rows of one class were wrong, for each class.
-
-        A variance knows only the errors that were seen. With 15 of 15 positives found it is 0, although
-        a fifth of all positives could be missed. So this makes those errors, and scores again.
-        """
-        first = np.flatnonzero(
-            self.layout.repeat == self.layout.repeat[np.isnan(self.values)[self.sets].argmin()]
+    def unseen(self, level: float) -> Floats:
+        """The effect of errors that were not seen, in the first repeat that has a value."""
+        repeat = self.layout.repeat
+        at = repeat == repeat[np.isnan(self.values)[self.sets].argmin()]
+        return unseen_changes(
+            self.unbounded, self.truth[at], self.prediction[at], self.layout.group[at], level
         )
-        truth, prediction, unit = self.truth[first], self.prediction[first], self.layout.unit[first]
-        codes, labels = pd.factorize(truth)
-        has_classes = len(labels) > 1 and (truth.dtype.kind != "f" or np.isin(prediction, labels).all())
-        changes, one_set = [0.0], np.zeros(len(first), dtype=np.intp)
-        for label in (
-            labels[np.argsort(np.bincount(codes))[:2]] if has_classes else []
-        ):  # The rarest matter most.
-            own = truth == label
-            if self.measure.needs == "probability":
-                new, rows = np.median(prediction[~own], axis=0), np.flatnonzero(own)
-            else:  # If all of the class is wrong, the unseen rows are right ones.
-                right = own & (prediction == truth)
-                new, rows = (
-                    (truth[~own][0], np.flatnonzero(right)) if right.any() else (label, np.flatnonzero(own))
-                )
-            wanted = own.sum() * unseen(own.sum(), len(np.unique(unit[own])), level)
-            count, changed = min(math.ceil(wanted), len(rows)), prediction.copy()
-            rows = (
-                rows[np.argsort(prediction[rows], kind="stable")]
-                if prediction.dtype.kind == "f" and prediction.ndim == 1
-                else rows
-            )
-            changed[rows[(len(rows) * (np.arange(count) + 0.5) / count).astype(int)]] = new
-            with warnings.catch_warnings(action="ignore"):
-                before, after = (self.unbounded.per_set(one_set, truth, p)[0] for p in (prediction, changed))
-            changes.append((after - before) * wanted / math.ceil(wanted))
-        return np.nan_to_num(changes, posinf=0, neginf=0)

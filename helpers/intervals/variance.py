@@ -1,13 +1,16 @@
 """One variance for every measure and curve, from the influence of the rows in each repeat."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from ..inputs import Floats
+from ..inputs import Floats, Integers
+from .influence import FEW_UNITS
 from .layout import Layout
 
+Influence = Callable[[Integers, Layout], Floats]  # From the sets in which the measure is computed.
 CAUTION = 2.0  # Theory gives 1, but a model that was lucky on noise also looks stable.
 
 
@@ -22,21 +25,32 @@ class Spread(NamedTuple):
         return stdtrit(self.df, (1 + level) / 2) * np.sqrt(self.variance)
 
 
-def spread_of(influence: Floats, of_whole_repeats: Floats, layout: Layout, ranks: bool) -> Spread:
+def spread_of(influence: Influence, layout: Layout, ranks: bool) -> Spread:
+    """The spread of an estimate that is a mean over folds if it `ranks`, and otherwise over repeats."""
+    spread = from_units(influence, layout, ranks)
+    if layout.unit.max() < min(FEW_UNITS, layout.row.max()):
+        # A few groups can agree by luck, or because they are stratified folds. Their rows set a floor.
+        by_row = from_units(influence, layout._replace(unit=layout.row), ranks)
+        return Spread(np.maximum(spread.variance, by_row.variance), layout.unit.max())
+    return spread
+
+
+def from_units(influence: Influence, layout: Layout, ranks: bool) -> Spread:
     """The variance from chance in the scored rows, plus that from the overlap of the training sets.
 
     The first term is that of Bayle and others (2020). The second is ours. The overlap can at most double
     the variance, and it matters only as far as a row's influence changes from one model to the next.
-    For a measure that ranks, that change is read from `of_whole_repeats`, which the luck of who shares
-    a fold does not enter. Otherwise the two arrays are the same.
     """
-    squares = influence.mean(axis=0) ** 2
-    rows, one_repeat = squares.sum(axis=0), (influence**2).sum(axis=1).mean(axis=0)
+    values = influence(layout.fold if ranks else layout.repeat, layout)
+    squares = values.mean(axis=0) ** 2
+    rows, one_repeat = squares.sum(axis=0), (values**2).sum(axis=1).mean(axis=0)
     if np.isnan(layout.covered):  # The repeats cannot be matched.
         rows = overlap = one_repeat
     elif layout.n_splits == layout.covered == 1:  # Test rows, which train no model.
         overlap = 0
     elif layout.is_reshuffled:
+        # Within folds, the luck of which rows are ranked together would pass for an unstable model.
+        of_whole_repeats = influence(layout.repeat, layout) if ranks else values
         unstable = (layout.n_splits - 1) * of_whole_repeats.var(axis=0, ddof=1).sum(axis=0)
         overlap = np.minimum(one_repeat, CAUTION * unstable)
     else:  # Nothing shows how stable the model is.
@@ -44,7 +58,7 @@ def spread_of(influence: Floats, of_whole_repeats: Floats, layout: Layout, ranks
     df = min(len(squares) - 1, layout.unit.max())
     if not ranks:  # Satterthwaite: a variance that rests on a few large losses is itself uncertain.
         noise = np.maximum(len(squares) * squares.var(axis=0), 1e-200)
-        df = np.clip(2 * (rows + overlap) ** 2 / noise, 1, df)
+        df = np.clip(2 * (rows + overlap) ** 2 / noise, min(3, df), df)
     return Spread(rows + overlap, df)
 
 

@@ -11,7 +11,9 @@ from sklearn.model_selection import (
     KFold,
     LeaveOneGroupOut,
     LeaveOneOut,
+    RepeatedStratifiedKFold,
     ShuffleSplit,
+    StratifiedKFold,
     TimeSeriesSplit,
     cross_val_predict,
 )
@@ -20,6 +22,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from helpers import Measure, bootstrap_folds, compare, confidence_interval, load_mtcars, make_folds
 from helpers.measures import get_measure
 from tests.benchmarks import coverage
+from tests.examples import table
 from tests.stored import CLEVELAND_MODELS, cleveland, echo, echo_on_test, reference, run
 
 PROC = reference("proc_cleveland.json")
@@ -125,6 +128,13 @@ def test_stratifying_does_not_hide_the_chance_in_the_class_shares(group_size):
     assert 3.9 < width(confidence_interval(echo(np.full(200, 0.1), RARE, folds), "brier")) / error < 4.6
 
 
+@pytest.mark.filterwarnings("ignore:.*predictions are constant")
+@pytest.mark.parametrize("folds", [StratifiedKFold(5), RepeatedStratifiedKFold(n_repeats=2, random_state=0)])
+def test_nor_do_stratified_splits_from_elsewhere(folds):
+    error = (0.9**2 - 0.1**2) * np.sqrt(0.1 * 0.9 / 200)
+    assert 3.9 < width(confidence_interval(echo(np.full(200, 0.1), RARE, folds), "brier")) / error < 8.5
+
+
 @pytest.mark.parametrize(
     ("name", "function", "needs"),
     [
@@ -186,6 +196,17 @@ def test_a_small_site_counts_by_its_rows():
     result = echo(score + np.arange(602) / 1e6, y, LeaveOneGroupOut(), groups=site)
     assert confidence_interval(result, "brier").estimate == pytest.approx(
         (577 * 0.25 + 25 * 0.01) / 602, abs=1e-4
+    )
+
+
+def test_a_plain_stratified_k_fold_is_not_much_less_sure_than_make_folds():
+    features, y = table(1000)
+    ours, theirs = (
+        run(LogisticRegression(), features, y, folds)
+        for folds in (make_folds(y, stratify=y, random_state=0), StratifiedKFold())
+    )
+    assert (
+        1 < width(confidence_interval(theirs, "accuracy")) / width(confidence_interval(ours, "accuracy")) < 2
     )
 
 

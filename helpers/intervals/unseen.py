@@ -1,0 +1,55 @@
+"""Errors that a sample is too small to show.
+
+A variance knows only the errors that were seen. With 15 of 15 positives found it is 0, although a fifth of
+all positives could be missed. So we make those errors ourselves, and score again.
+"""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..inputs import Floats
+from ..measures import Measure
+
+
+def unseen_fraction(n_rows: Any, groups: NDArray, level: float) -> Any:
+    """The fraction of rows that could go wrong although none did: Clopper and Pearson's, or a whole group."""
+    return np.maximum(1 - ((1 - level) / 2) ** (1 / n_rows), 1 / len(pd.unique(groups)))
+
+
+def unseen_changes(
+    measure: Measure, truth: NDArray, prediction: NDArray, groups: NDArray, level: float
+) -> Floats:
+    """How the measure would change with those errors in one class. The two rarest classes are tried."""
+    codes, labels = pd.factorize(truth)
+    is_regression = truth.dtype.kind == "f" and not np.isin(prediction, labels).all()
+    if is_regression or len(labels) < 2:
+        return np.zeros(1)
+    changes, one_set = [], np.zeros(len(truth), dtype=np.intp)
+    for label in labels[np.argsort(np.bincount(codes))[:2]]:
+        own = truth == label
+        wanted = own.sum() * unseen_fraction(own.sum(), groups[own], level)
+        altered = alter(measure, truth, prediction, label, math.ceil(wanted))
+        with warnings.catch_warnings(action="ignore"):
+            before, after = (measure.per_set(one_set, truth, one)[0] for one in (prediction, altered))
+        changes.append((after - before) * wanted / math.ceil(wanted))
+    return np.nan_to_num(changes, posinf=0, neginf=0)
+
+
+def alter(measure: Measure, truth: NDArray, prediction: NDArray, label: Any, count: int) -> NDArray:
+    """The predictions, with `count` typical rows of one class predicted like another class."""
+    own = truth == label
+    if measure.needs == "probability":
+        rows, new = np.flatnonzero(own), np.median(prediction[~own], axis=0)
+        rows = rows[np.argsort(prediction[rows].reshape(len(rows), -1)[:, 0], kind="stable")]
+    elif (right := own & (prediction == truth)).any():
+        rows, new = np.flatnonzero(right), truth[~own][0]
+    else:  # All of the class is wrong, so what was not seen is a right prediction.
+        rows, new = np.flatnonzero(own), label
+    altered = prediction.copy()
+    altered[rows[(len(rows) * (np.arange(count) + 0.5) / count).astype(int)]] = new
+    return altered
