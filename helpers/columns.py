@@ -89,18 +89,14 @@ def read_like(column: pd.Series, like: pd.Series) -> pd.Series:
 def respell(column: pd.Series, levels: Any) -> pd.Series:
     """Each value as the level that it stands for: a file can turn the text "4" into 4, or True into text."""
 
-    def spelling(value: Any) -> tuple[bool, Any]:
+    def meaning(value: Any) -> Any:
         with suppress(ValueError, TypeError):
-            if not isinstance(value, bool | np.bool_):
-                return isinstance(value, str), float(value)
-        return isinstance(value, str), str(value)
+            return float(str(value))
+        return str(value)
 
-    known, other_form = (
-        set(levels),
-        {(not text, key): level for level in levels for text, key in [spelling(level)]},
-    )
-    values = column.astype(object)
-    changes = {
-        value: other_form.get(spelling(value), value) for value in values.unique() if value not in known
-    }
+    values, known = column.astype(object), set(levels)
+    # Only a value of the other type is matched, so the texts "01" and "1" stay two levels.
+    twins = {(not isinstance(level, str), meaning(level)): level for level in levels}
+    new = [value for value in values.unique() if value not in known]
+    changes = {value: twins.get((isinstance(value, str), meaning(value)), value) for value in new}
     return pd.Series([changes.get(value, value) for value in values], column.index, object, column.name)

@@ -50,9 +50,8 @@ def plot_curve(
         raise ValueError("plot_curve needs at least one curve, and all of the same kind, such as all ROC.")
     kind, subsets = KINDS[kinds.pop()], {curve.describe_rows() for curve in named.values()}
     if title is None:
-        title = f"Pooled {kind.title}{'s' if len(named) > 1 else ''}" + (
-            f", {subsets.pop()}" if len(subsets) == 1 else ""
-        )
+        title = f"Pooled {kind.title}{'s' if len(named) > 1 else ''}"
+        title += f", {subsets.pop()}" if len(subsets) == 1 else ""
 
     # The legend goes beside the axes, where it hides no curve and the figure still fits a small screen.
     square = {"range": [-0.02, 1.02], "constrain": "domain", "dtick": 0.2}
@@ -71,10 +70,8 @@ def plot_curve(
     for prevalence in dict.fromkeys(round(curve.prevalence, 3) for curve in named.values()):
         for dash, (name, y) in zip(["dot", "dash"], kind.references(prevalence, x).items(), strict=False):
             if not any(trace.name == name and np.array_equal(trace.y, y) for trace in figure.data):
-                line = {**_REFERENCE_LINE, "dash": dash}
-                figure.add_scatter(
-                    x=x.tolist(), y=y.tolist(), name=name, mode="lines", line=line, hoverinfo="skip"
-                )
+                look = {"mode": "lines", "line": {**_REFERENCE_LINE, "dash": dash}, "hoverinfo": "skip"}
+                figure.add_scatter(x=x.tolist(), y=y.tolist(), name=name, **look)
     n_points = MOST_POINTS_SHOWN // len(named) if folds else 0
     traces = [trace for at, item in enumerate(named.items()) for trace in _curve_traces(*item, at, n_points)]
     # All bands first, so that none covers another curve's line.
@@ -86,35 +83,17 @@ def _curve_traces(label: Any, curve: PooledCurve, number: int, n_fold_points: in
     name, kind, colour = as_text(label), KINDS[curve.kind], COLOURS[number % len(COLOURS)]
     table = curve.table.to_numpy()[_evenly(len(curve.table), 1001)]
     x, mean, lower, upper = (np.vstack([np.zeros(4), table]) if kind.starts_at_origin else table).T
-    traces: list[dict[str, Any]] = []
+    traces, filled = [], {"fill": "toself", "fillcolor": translucent(colour), "line": {"width": 0}}
     if curve.band:
-        band = {
-            "x": np.r_[x, x[::-1]],
-            "y": np.r_[upper, lower[::-1]],
-            "line": {"width": 0},
-            "fill": "toself",
-        }
-        traces += [
-            band
-            | {"name": f"{BANDS[curve.band]} ({curve.describe_folds()})", "fillcolor": translucent(colour)}
-        ]
+        outline = {"x": np.r_[x, x[::-1]], "y": np.r_[upper, lower[::-1]]}
+        traces.append({"name": f"{BANDS[curve.band]} ({curve.describe_folds()})", **outline, **filled})
     if n_fold_points:
         traces.append(_single_folds(curve, colour, n_fold_points))
     if kind.shows_predictions:
         counts, edges = np.histogram(curve.scores, 50, (0, 1))
-        steps = {
-            "x": edges.repeat(2),
-            "y": np.r_[0, (0.12 * counts / counts.max()).repeat(2), 0],
-            "fill": "toself",
-        }
-        traces += [
-            steps
-            | {
-                "name": "Where the predictions lie",
-                "line": {"color": colour, "width": 1},
-                "fillcolor": translucent(colour, 0.4),
-            }
-        ]
+        outline = {"x": edges.repeat(2), "y": np.r_[0, (0.12 * counts / counts.max()).repeat(2), 0]}
+        edge = {"line": {"color": colour, "width": 1}}
+        traces.append({"name": "Where the predictions lie", **outline, **filled, **edge})
     about_band = "<br>Band: %{customdata[0]:.3f} to %{customdata[1]:.3f}" if curve.band else ""
     line = {
         "x": x,

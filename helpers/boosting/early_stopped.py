@@ -98,19 +98,17 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
         target = as_target(y if getattr(y, "ndim", None) == 1 else column_or_1d(y, warn=True))
         check_same_rows(X=table, y=y if hasattr(y, "__len__") else target, groups=groups)
         self.order_: Any = self._learn_classes(target) if hasattr(model, "predict_proba") else None
-        strata = np.zeros(len(target), dtype=np.intp) if self.order_ is None else pd.factorize(target)[0]
         codes = find_copies(table, target) if groups is None else encode(as_columns(groups, "groups"))[0]
         if self.latest:
-            held_back = hold_back_latest(
-                np.arange(len(target)) if groups is None else np.asarray(groups), self.fraction
-            )
+            times = np.arange(len(target)) if groups is None else np.asarray(groups)
+            held_back = hold_back_latest(times, self.fraction)
         else:
+            strata = np.zeros(len(target), dtype=np.intp) if self.order_ is None else pd.factorize(target)[0]
             held_back = hold_back(strata, codes, self.fraction, np.random.default_rng(self.random_state))
         rows, self.stopping_rows_ = np.flatnonzero(~held_back), np.flatnonzero(held_back)
 
-        train, train_y = self._fit_steps(
-            steps, take(table, rows), target[rows], None if codes is None else codes[rows]
-        )
+        train_groups = None if codes is None else codes[rows]
+        train, train_y = self._fit_steps(steps, take(table, rows), target[rows], train_groups)
         self._model = copy.copy(model)
         self.coder_ = prepare_fit(self._model, train, len(vars(self).get("classes_", ())), has_eval_set=True)
         train_side = self.coder_.transform(train), self._coded(train_y)

@@ -23,11 +23,8 @@ def prepare_fit(model: Any, X: Any, n_classes: int, has_eval_set: bool) -> "Tabl
             "early_stopping_rounds needs rows to stop on, and the scored rows must not be used for that. "
             "Leave it out, and wrap the model: EarlyStopped(model, patience=10)."
         )
-    if (
-        n_classes == 2
-        and model.objective == "multi:softprob"
-        and "num_class" not in vars(model).get("kwargs", {})
-    ):
+    has_num_class = "num_class" in vars(model).get("kwargs", {})
+    if n_classes == 2 and model.objective == "multi:softprob" and not has_num_class:
         model.objective = "binary:logistic"  # An earlier fit on more classes left the other behind.
     coder = TableCoder(X, model)
     if coder.types is not None and "c" in coder.types:
@@ -74,13 +71,12 @@ class TableCoder:
         """Categories as their codes. A level that the training rows did not have is missing."""
         if all(map(is_number, frame.dtypes)):
             return frame.to_numpy(dtype=float, na_value=np.nan)
-        columns = [
-            column.cat.codes.where(column.cat.codes.between(0, len(dtype.categories) - 1))
-            if dtype == "category"
-            else column
-            for (_, column), dtype in zip(frame.items(), self.like.dtypes, strict=True)
-        ]
-        return np.column_stack([as_numbers(column) for column in columns])
+        matrix = np.empty(frame.shape)
+        for at, ((_, column), dtype) in enumerate(zip(frame.items(), self.like.dtypes, strict=True)):
+            matrix[:, at] = as_numbers(column.cat.codes if dtype == "category" else column)
+            if dtype == "category":
+                matrix[~column.isin(dtype.categories), at] = np.nan
+        return matrix
 
     def transform(self, X: Any) -> Any:
         """The matrix for a table with the learned columns."""

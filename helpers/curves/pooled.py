@@ -1,8 +1,7 @@
 """What the pooling functions return."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,10 +30,8 @@ class PooledCurve:
         The position on the x axis, then ``mean``, ``lower`` and ``upper``.
     fold_areas, interval
         The exact AUC or average precision of each fold that was used, and the limits for their mean.
-    n_left_out
-        The number of folds that had only one class.
-    prevalence
-        The fraction of positives: the precision of a model that knows nothing.
+    scores
+        All the scores of the subset.
     """
 
     kind: str
@@ -43,11 +40,9 @@ class PooledCurve:
     table: pd.DataFrame
     fold_areas: pd.Series | None
     interval: tuple[float, float] | None
-    n_folds: int
-    n_left_out: int
-    prevalence: float
-    scores: Floats = field(repr=False)
+    scores: Floats
     _hit: Bools
+    _used: Bools  # For each fold.
     _layout: Layout
     _points: int
 
@@ -55,6 +50,23 @@ class PooledCurve:
     def area(self) -> float | None:
         """The mean of the folds' exact areas, which is not the area under the gridded curve."""
         return None if self.fold_areas is None else float(self.fold_areas.mean())
+
+    @property
+    def n_folds(self) -> int:
+        """The number of folds that were used."""
+        return int(self._used.sum())
+
+    @property
+    def n_left_out(self) -> int:
+        """The number of folds that had only one class."""
+        return int((~self._used).sum())
+
+    @property
+    def prevalence(self) -> float:
+        """The fraction of positives: the precision of a model that knows nothing."""
+        if self.fold_areas is None:
+            return float(self._hit.mean())
+        return float(pd.Series(self._hit).groupby(self._layout.fold).mean()[self._used].mean())
 
     @cached_property
     def curves(self) -> pd.DataFrame:
@@ -64,22 +76,16 @@ class PooledCurve:
             points = kind.own_points(Ranking(fold, self._hit, self.scores))
         else:
             x, heights, *_ = kind.read(self._hit, self.scores, self._points)
-            columns: Any = {
-                kind.x: np.tile(x, self.n_folds),
-                "value": heights(fold, np.arange(len(fold))).ravel(),
-            }
-            points = pd.DataFrame(columns, np.arange(self.n_folds).repeat(len(x))).dropna()
+            by_fold = pd.DataFrame(heights(fold, np.arange(len(fold))), columns=pd.Index(x, name=kind.x))
+            points = by_fold.stack().dropna().reset_index(kind.x, name="value")
         return points.set_axis(self._layout.keys[points.index]).reset_index()
 
     def describe_area(self, digits: int = 2) -> str:
         """The area and its interval in words, or nothing for a curve without an area."""
-        area, interval = KINDS[self.kind].area, " (95% CI {1:.{0}f} to {2:.{0}f})"
-        return (
-            ""
-            if area is None
-            else f"{area[1]} {self.area:.{digits}f}"
-            + (interval.format(digits, *self.interval) if self.interval else "")
-        )
+        if (area := KINDS[self.kind].area) is None:
+            return ""
+        limits = " (95% CI {1:.{0}f} to {2:.{0}f})".format(digits, *self.interval) if self.interval else ""
+        return f"{area[1]} {self.area:.{digits}f}{limits}"
 
     def describe_folds(self) -> str:
         """The number of folds that were used, in words."""

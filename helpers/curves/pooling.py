@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..evaluation.result import Evaluation
-from ..inputs import Floats, whole_number
+from ..inputs import whole_number
 from ..intervals.influence import jackknife
 from ..intervals.layout import Layout, NoInterval, lay_out
 from ..intervals.limits import limits_of
@@ -128,9 +128,7 @@ def pooled_net_benefit(
     return _pool(NET_BENEFIT, source, subset, positive, points, band)
 
 
-def _pool(
-    kind: Kind, source: Any, subset: str | None, positive: Any, points: int, band: str | None
-) -> PooledCurve:
+def _pool(kind: Kind, source: Any, subset: Any, positive: Any, points: int, band: Any) -> PooledCurve:
     points = whole_number(points, "points", 2)
     if band not in (*BANDS, "auto"):
         raise ValueError(f"band must be 'spread', 'confidence' or None, not {band!r}.")
@@ -142,10 +140,14 @@ def _pool(
                 "CalibratedClassifierCV gives any classifier a predict_proba."
             )
     predictions, subset = select_subset(source, subset)
-    (hit, positive), score = read_positive(predictions, positive), read_scores(predictions)
+    hit, score = read_positive(predictions, positive)[0], read_scores(predictions)
     layout = lay_out(predictions, subset)
     if points > (most := MOST_GRID_VALUES // len(layout.keys)):
         raise ValueError(f"points can be at most {most:,} for {len(layout.keys):,} folds, not {points:,}.")
+    if band == "confidence" and layout.obstacle:
+        raise ValueError(f"There is no confidence band here; band='spread' works. {layout.obstacle}")
+    if band == "auto":
+        band = None if layout.obstacle else "confidence"
 
     areas, interval, used = None, None, np.ones(len(layout.keys), dtype=bool)
     if kind.area:
@@ -157,47 +159,25 @@ def _pool(
             interval = scored.limits(LEVEL)
     else:
         check_probabilities(score, f"A {kind.title}")
-    if band == "confidence" and layout.obstacle:
-        raise ValueError(f"There is no confidence band here; band='spread' works. {layout.obstacle}")
-    band = band if band != "auto" else None if layout.obstacle else "confidence"
-
-    # As with measures: what ranks is read in each fold, and anything else on a repeat's rows together.
-    reading, sets = kind.read(hit, score, points), layout.fold if kind.area else layout.repeat
-    heights = reading.heights(sets, np.arange(len(sets)))
-    mean = np.nanmean(heights, axis=0)
-    limits = np.full((2, len(mean)), np.nan)
-    if band == "confidence":
-        limits = _confidence_band(kind, reading, layout, mean)
-    elif band == "spread":
-        by_fold = pd.DataFrame(heights if kind.area else reading.heights(layout.fold, np.arange(len(sets))))
-        limits = np.clip(mean + np.outer([-2, 2], by_fold.std().fillna(0)), reading.worst, 1)
-    table = pd.DataFrame({kind.x: reading.x, "mean": mean, "lower": limits[0], "upper": limits[1]})
-    prevalence = (np.bincount(sets, hit) / np.bincount(sets))[used if kind.area else slice(None)].mean()
-    counts = int(used.sum()), int((~used).sum())
-    return PooledCurve(
-        kind.name,
-        subset,
-        band,
-        table,
-        areas,
-        interval,
-        *counts,
-        float(prevalence),
-        score,
-        hit,
-        layout,
-        points,
-    )
+    reading = kind.read(hit, score, points)
+    table = _mean_and_band(kind, reading, layout, band)
+    return PooledCurve(kind.name, subset, band, table, areas, interval, score, hit, used, layout, points)
 
 
-def _confidence_band(kind: Kind, reading: Reading, layout: Layout, mean: Floats) -> Floats:
-    """At each point, the interval that a measure would get."""
-    spread = spread_of(partial(jackknife, reading.heights), layout, ranks=bool(kind.area))
-    low, high = limits_of(mean, spread, LEVEL, (0, 1) if kind.is_fraction else (-np.inf, np.inf))
-    doubt = unseen_fraction(np.sum(layout.repeat == 0) * reading.behind, layout.group, LEVEL)
-    limits = np.array(
-        [np.minimum(low, mean + doubt * (reading.worst - mean)), np.maximum(high, mean + doubt * (1 - mean))]
-    )
-    if kind.starts_at_origin:
-        limits[:, -1] = 1  # Such a curve also ends at (1, 1).
-    return limits
+def _mean_and_band(kind: Kind, reading: Reading, layout: Layout, band: str | None) -> pd.DataFrame:
+    """As with measures, what ranks is read in each fold, and anything else on a repeat's rows together."""
+    everything = np.arange(len(layout.fold))
+    heights = reading.heights(layout.fold if kind.area else layout.repeat, everything)
+    mean, low, high = np.nanmean(heights, axis=0), np.nan, np.nan
+    if band == "spread":
+        by_fold = pd.DataFrame(heights if kind.area else reading.heights(layout.fold, everything))
+        low, high = np.clip(mean + np.outer([-2, 2], by_fold.std().fillna(0)), reading.worst, 1)
+    elif band == "confidence":  # At each point, the interval that a measure would get.
+        spread = spread_of(partial(jackknife, reading.heights), layout, ranks=bool(kind.area))
+        limits = limits_of(mean, spread, LEVEL, (0, 1) if kind.is_fraction else (-np.inf, np.inf))
+        doubt = unseen_fraction(np.sum(layout.repeat == 0) * reading.behind, layout.group, LEVEL)
+        if kind.starts_at_origin:
+            doubt = doubt * (reading.x < 1)  # Such a curve is also sure to end at (1, 1).
+        low = np.minimum(limits[0], mean + doubt * (reading.worst - mean))
+        high = np.maximum(limits[1], mean + doubt * (1 - mean))
+    return pd.DataFrame({kind.x: reading.x, "mean": mean, "lower": low, "upper": high})

@@ -13,10 +13,11 @@ from scipy import sparse
 from scipy.special import bdtrc
 
 from ..folds.splits import Folds
-from ..inputs import Floats, counted, hash_rows, take
+from ..inputs import Bools, Integers, counted, hash_rows, take
 
 NO_COINCIDENCE = 1e-6  # A chance below this is ruled out.
 ENOUGH_TO_MATTER = 0.02  # This fraction of the scored rows can raise an AUC by about as much.
+SPLITS_LOOKED_AT = 50
 IF_DIFFERENT = "If all rows really are different people, say so with groups=np.arange(len(X))"
 
 
@@ -35,29 +36,13 @@ def check_copies_in_test(X: Any, X_test: Any) -> None:
 def check_copies_across_folds(X: Any, truth: NDArray[Any], folds: Folds) -> None:
     """Refuse copies of one row on both sides of the splits."""
     kind = pd.factorize(hash_rows(X))[0]  # Identical rows are of one kind.
-    sizes = np.bincount(kind)
-    if (sizes[kind] > 1).mean() < ENOUGH_TO_MATTER:
+    if (np.bincount(kind)[kind] > 1).mean() < ENOUGH_TO_MATTER:
         return
-    first = np.flatnonzero(~pd.Index(kind).duplicated())
-    distinct = take(X, first)
-    # Rows that agree by chance have near misses, which agree with them in many of the columns.
-    is_suspect = (sizes > 1) & np.any(
-        [~pd.Index(half).duplicated(False) for half in halves(distinct)], axis=0
-    )
-    # And they share their target no more often than similar rows do.
-    order = np.argsort(row_sums(distinct), kind="stable")
-    like_neighbour = (truth[first[order]] == np.roll(truth[first[order]], 1))[is_suspect[order]]
-    like_copies = (np.bincount(kind, truth != truth[first][kind]) == 0)[is_suspect]
-    chance = (like_neighbour.sum() + 1) / (len(like_neighbour) + 2)
-    if like_copies.sum() <= 0.9 * len(like_copies) or (
-        bdtrc(like_copies.sum() - 1, len(like_copies), chance) > NO_COINCIDENCE
-    ):
-        return
-    seen = np.concatenate(
-        [is_suspect[kind[test]] & np.isin(kind[test], kind[train]) for train, test in folds[:50]]
-    )
+    is_copy = true_copies(X, truth, kind)[kind]
+    splits = folds[:SPLITS_LOOKED_AT]
+    seen = np.concatenate([is_copy[test] & np.isin(kind[test], kind[train]) for train, test in splits])
     if seen.mean() >= ENOUGH_TO_MATTER:
-        rows = np.flatnonzero(kind == np.argmax(is_suspect))
+        rows = np.flatnonzero(kind == kind[is_copy.argmax()])
         raise ValueError(
             f"{seen.mean():.0%} of the scored rows have an exact copy among the training rows, such as rows "
             f"{rows[0]} and {rows[1]}. A model that memorises would look good. Drop the copies, or keep them "
@@ -65,17 +50,23 @@ def check_copies_across_folds(X: Any, truth: NDArray[Any], folds: Folds) -> None
         )
 
 
-def halves(table: Any) -> list[NDArray[Any]]:
-    """Each row's hash over the even columns, and over the odd ones."""
-    columns = table if sparse.issparse(table) else pd.DataFrame(table).iloc if table.ndim < 3 else table
-    return [hash_rows(columns[:, start::2]) for start in (0, 1)]
-
-
-def row_sums(table: Any) -> Floats:
-    """A rough order in which similar rows are neighbours."""
-    numbers = (
-        table
-        if sparse.issparse(table) or table.ndim > 2
-        else pd.DataFrame(table).select_dtypes("number", "timedelta")
+def true_copies(X: Any, truth: NDArray[Any], kind: Integers) -> Bools:
+    """For each kind of row, whether it is repeated in a way that cannot be chance."""
+    first = np.flatnonzero(~pd.Index(kind).duplicated())
+    if sparse.issparse(X):
+        columns = numbers = X[first]
+    else:
+        frame = take(pd.DataFrame(X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X), first)
+        columns, numbers = frame.iloc, frame.select_dtypes("number", "timedelta")
+    # Rows that agree by chance have near misses: other rows that agree with them in half of the columns.
+    has_near_miss = [pd.Index(hash_rows(columns[:, start::2])).duplicated(keep=False) for start in (0, 1)]
+    is_suspect = (np.bincount(kind) > 1) & ~np.all(has_near_miss, axis=0)
+    # And they share their target no more often than similar rows do, such as those with the nearest sum.
+    order = np.argsort(np.ravel(numbers.sum(axis=1)), kind="stable")
+    like_neighbour = truth[first[order]] == np.roll(truth[first[order]], 1)
+    like_copies = np.bincount(kind, truth != truth[first][kind]) == 0
+    n_suspects, n_alike = is_suspect.sum(), like_copies[is_suspect].sum()
+    chance = (like_neighbour[is_suspect[order]].sum() + 1) / (n_suspects + 2)
+    return is_suspect & (
+        n_alike > 0.9 * n_suspects and bdtrc(n_alike - 1, n_suspects, chance) < NO_COINCIDENCE
     )
-    return np.asarray(numbers.sum(axis=1), dtype=float).reshape(table.shape[0], -1).sum(axis=1)

@@ -97,9 +97,9 @@ def evaluate(
         if folds.groups is not None and not np.array_equal(folds.groups, group_codes):
             raise ValueError("groups differ from those that the folds were made with. Leave groups out.")
         folds = folds.with_groups(groups)
-    X_test, y_test, test_groups = (
-        (None, target[:0], None) if test is None else read_test(test, table, labels, folds)
-    )
+    X_test, y_test, test_groups = None, target[:0], None
+    if test is not None:
+        X_test, y_test, test_groups = read_test(test, table, labels, folds)
     n_trained = sum(map(folds.train_size, range(len(folds)))) if score_train else 0
     check_size(len(folds), sum(map(len, folds.tests)) + n_trained + len(y_test) * len(folds))
     check_features(table, target, column_names(y), folds)
@@ -115,7 +115,7 @@ def evaluate(
         if test is not None:
             check_copies_in_test(*tables)
 
-    columns = list(table.columns) if isinstance(table, pd.DataFrame) else None
+    columns = list(getattr(table, "columns", []))
     if is_polars(X) and has_users_code(model):  # Code that was written for polars.
         tables = [X] if test is None else [X, test[0][columns] if columns else test[0]]
     is_small = share_cores(model, table)

@@ -34,25 +34,16 @@ def evaluate_fitted(model: Any, X: Any, y: Any, *, positive: Any = None, groups:
     if labels is None and (positive is not None or target.dtype.kind not in "biuf"):
         raise ValueError("The model is a regressor, so y must hold numbers, and there is no positive class.")
     if labels and (unknown := [label for label in pd.unique(target) if label not in labels]):
-        raise ValueError(
-            f"y has {listing(unknown)}, but the model was fitted on the labels {listing(labels)}."
-        )
-    columns = list(table.columns) if isinstance(table, pd.DataFrame) else None
+        raise ValueError(f"y has {listing(unknown)}, but the model knows the labels {listing(labels)}.")
+    columns = list(getattr(table, "columns", []))
     given = X if is_polars(X) else table
     if columns and set(names := list(getattr(model, "feature_names_in_", []))) == set(columns):
         given, columns = given[names], names
 
-    n_rows, one = len(target), np.ones(1, dtype=np.intp)
-    folds = replace(
-        read_roles(table, None, groups)[0],
-        tests=[np.arange(n_rows)],
-        trains=[one[:0]],
-        repeats=one,
-        numbers=one,
-    )
-    outcomes = [
-        predict(model, [given], labels, 0)._replace(importances=read_importances(model, columns), model=model)
-    ]
+    blank, one = read_roles(table, None, groups)[0], np.ones(1, dtype=np.intp)
+    folds = replace(blank, tests=[np.arange(len(target))], trains=[one[:0]], repeats=one, numbers=one)
+    outcome = predict(model, [given], labels, n_watched=0)
+    outcomes = [outcome._replace(importances=read_importances(model, columns), model=model)]
     truth = as_codes(target, labels)
     predictions = tidy(outcomes, folds, truth[:0], truth, folds.groups, labels, score_train=False)
     result = Evaluation.of(describe(model), predictions, folds, labels, columns, outcomes)

@@ -44,7 +44,7 @@ def adapt_to_labels(estimator: Any, labels: list[Any] | None, positive: Any) -> 
         if is_xgboost(part):
             return Recoded(part, is_first)
         is_model, is_opaque = len(parts(part)) == 1, is_users_code(part) and not hasattr(part, "steps")
-        own = [*settings(part), *searched] if is_model or is_opaque else list(vars(part).items())
+        own = [*settings(part), *searched] if is_model or is_opaque else own_settings(part)
         if positive is not None and is_classifier(part) and (causes := miss_the_event(own, labels, positive)):
             named = name_labels([*settings(part), *searched])
             if named or (is_opaque and not is_model):
@@ -58,6 +58,11 @@ def adapt_to_labels(estimator: Any, labels: list[Any] | None, positive: Any) -> 
     return adapt(estimator, [])
 
 
+def own_settings(part: Any) -> list[Setting]:
+    """The settings of one part, without those of the estimators inside it."""
+    return list(part.get_params(deep=False).items())
+
+
 def grid_settings(part: Any) -> list[Setting]:
     """What a search will try, under the names that the inner estimators have for it."""
     grids = [value for name, value in vars(part).items() if name.startswith(("param_", "search_"))]
@@ -67,7 +72,7 @@ def grid_settings(part: Any) -> list[Setting]:
 
 def settings(estimator: Any) -> list[Setting]:
     """The settings of the estimator and of all its parts."""
-    return [setting for part in parts(estimator) for setting in (*vars(part).items(), *grid_settings(part))]
+    return [setting for part in parts(estimator) for setting in own_settings(part) + grid_settings(part)]
 
 
 def miss_the_event(found: list[Setting], labels: list[Any], positive: Any) -> list[str]:

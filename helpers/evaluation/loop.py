@@ -36,10 +36,8 @@ def share_cores(estimator: Any, table: Any) -> bool:
 def fit_all(job: Job, folds: Folds, n_jobs: int | None, is_small: bool, progress: bool) -> list[Outcome]:
     """The outcome of every fold, in order. Each different warning of the fits is shown once."""
     # XGBoost computes outside Python's lock, so threads speed it up. Other models may not be thread-safe.
-    is_boosting = all(
-        is_xgboost(part) or isinstance(part, EarlyStopped | Recoded) for part in parts(job.estimator)
-    )
-    stream = fit_each(job, folds, n_jobs, n_threads=-1 if is_boosting and is_small else 1)
+    models = [part for part in parts(job.estimator) if not isinstance(part, EarlyStopped | Recoded)]
+    stream = fit_each(job, folds, n_jobs, n_threads=-1 if is_small and all(map(is_xgboost, models)) else 1)
     outcomes, start = [], perf_counter()
     # Linear algebra always gets one thread, because its rounding depends on the number.
     with threadpool_limits(1, None if is_small else "blas"), closing(stream):
@@ -65,9 +63,8 @@ def fit_each(job: Job, folds: Folds, n_jobs: int | None, n_threads: int) -> Gene
         return joblib.Parallel(return_as=return_as, **how)(calls)
 
     if n_jobs not in (None, -1) or is_configured or isinstance(backend, joblib.ParallelBackendBase):
-        yield from fit_from(
-            0, n_jobs=min(n_jobs, joblib.cpu_count()) if n_jobs else None if is_configured else -1
-        )
+        n_jobs = min(n_jobs, joblib.cpu_count()) if n_jobs else config["n_jobs"] if is_configured else -1
+        yield from fit_from(0, n_jobs=n_jobs)
         return
     seconds: list[float] = []
     while len(seconds) < len(folds) and sum(seconds) < TRIAL_SECONDS:

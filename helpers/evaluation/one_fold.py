@@ -50,11 +50,9 @@ class Job:
     def fit_fold(self, name: str, train: Integers, validation: Integers) -> Outcome:
         """One fold's outcome, with its warnings, which a worker could not show. An error names the fold."""
         is_alone = threading.current_thread() is threading.main_thread()  # Recording is not thread-safe.
-        recording: Any = (
-            warnings.catch_warnings(record=True, action="always") if is_alone else nullcontext([])
-        )
+        recording: Any = warnings.catch_warnings(record=True, action="always")
         try:
-            with config_context(**self.config), recording as caught:
+            with config_context(**self.config), recording if is_alone else nullcontext([]) as caught:
                 outcome = self.fit_and_predict(train, validation)
         except Exception as error:
             kind = TypeError if type(error) is TypeError else ValueError
@@ -65,13 +63,11 @@ class Job:
     def fit_and_predict(self, train: Integers, validation: Integers) -> Outcome:
         """Fit a copy of the estimator on the training rows, and predict with it."""
         model, (X, *test) = copy.deepcopy(self.estimator), self.tables
-        fit_with_groups(
-            model.fit, take(X, train), self.y[train], None if self.groups is None else self.groups[train]
-        )
+        groups = None if self.groups is None else self.groups[train]
+        fit_with_groups(model.fit, take(X, train), self.y[train], groups)
 
-        tables = [
-            take(X, rows) for rows in ([validation, train] if self.score_train else [validation])
-        ] + test
+        subsets = [validation, train] if self.score_train else [validation]
+        tables = [take(X, rows) for rows in subsets] + test
         if self.is_plain:
             tables = [np.concatenate(tables)]  # On a small table, a call costs more than its rows.
         outcome = predict(model, tables, self.labels, len(validation))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -47,23 +47,15 @@ class Evaluation:
 
     @classmethod
     def of(
-        cls,
-        name: str,
-        predictions: pd.DataFrame,
-        folds: Folds,
-        labels: Any,
-        columns: Any,
-        outcomes: list[Outcome],
-    ) -> "Evaluation":
-        """The result of these outcomes, with no positive class yet."""
+        cls, name: str, frame: pd.DataFrame, folds: Folds, labels: Any, columns: Any, outcomes: Any
+    ) -> Self:
+        """The result of the folds' outcomes and their `tidy` frame, with no positive class yet."""
         _, scores, kinds, _, importances, models, _ = map(list, zip(*outcomes, strict=True))
         kind = kinds[0] if len(set(kinds)) == 1 else None
         stacked = np.vstack(scores) if kind else None
         if stacked is not None and len(labels) > 2:
-            predictions = predictions.join(
-                pd.DataFrame(stacked, columns=[f"score_{label}" for label in labels])
-            )
-        return cls(name, predictions, folds, labels, None, kind, stacked, columns, importances, models)
+            frame = frame.join(pd.DataFrame(stacked, columns=[f"score_{label}" for label in labels]))
+        return cls(name, frame, folds, labels, None, kind, stacked, columns, importances, models)
 
     def scores(self, *measures: Any, subset: str | None = None) -> pd.DataFrame:
         """One row a fold and one column a measure, each given by name or as a `Measure`."""
@@ -134,9 +126,8 @@ def tidy(
 ) -> pd.DataFrame:
     """All predictions in one frame, fold by fold and subset by subset."""
     test_rows = np.arange(len(test_truth))
-    subsets = (
-        ["validation"] * bool(len(truth)) + ["train"] * bool(score_train) + ["test"] * bool(len(test_rows))
-    )
+    wanted = {"validation": len(truth), "train": score_train, "test": len(test_rows)}
+    subsets = [subset for subset, is_wanted in wanted.items() if is_wanted]
     blocks = [
         folds.tests[at] if subset == "validation" else folds[at][0] if subset == "train" else test_rows
         for at in range(len(folds))

@@ -26,20 +26,17 @@ def read_tables(estimator: Any, X: Any, X_test: Any) -> list[Any]:
 def as_arrays(estimator: Any, tables: list[Any]) -> list[Any] | None:
     """The tables as arrays, which halves the time of a small fit. None unless that gives the same model."""
     columns = getattr(tables[0], "columns", [])
-    if get_config()["transform_output"] != "default" or not all(
-        is_plain(v, columns) for v in contents(estimator)
-    ):
+    wants_frames = get_config()["transform_output"] != "default"
+    if wants_frames or not all(is_plain(value, columns) for value in contents(estimator)):
         return None
     if not isinstance(tables[0], pd.DataFrame):
         return tables if all(isinstance(table, np.ndarray) for table in tables) else None
     if is_xgboost(model := estimator.estimator if isinstance(estimator, EarlyStopped) else estimator):
         coder = prepare_fit(model, tables[0], n_classes=0, has_eval_set=model is not estimator)
         return [coder.transform(table) for table in tables]
-    if not all(
-        isinstance(dtype, np.dtype) and dtype.kind in "iuf" for table in tables for dtype in table.dtypes
-    ):
-        return None
-    return [np.ascontiguousarray(table) for table in tables]
+    types = [dtype for table in tables for dtype in table.dtypes]
+    is_numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in types)
+    return [np.ascontiguousarray(table) for table in tables] if is_numeric else None
 
 
 def is_plain(value: Any, columns: Any) -> bool:

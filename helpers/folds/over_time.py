@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..inputs import as_columns, as_table, check_same_rows, index_of, listing, look_up, whole_number
+from ..inputs import Integers, as_columns, as_table, check_same_rows, index_of, listing, look_up, whole_number
 from .splits import Folds, check_size
 
 
@@ -40,26 +40,19 @@ def time_folds(
     times = read_times(time)
     check_same_rows(data=table, time=time)
     check_size(n_splits, n_splits * len(times))
-    horizon, gap, window = (
-        read_length(*named, times) for named in [(horizon, "horizon"), (gap, "gap"), (window, "window")]
-    )
+    horizon, gap = read_length(horizon, "horizon", times), read_length(gap or None, "gap", times)
+    window = read_length(window, "window", times)
     distinct, order = times.unique().sort_values(), times.argsort(kind="stable")
     if len(distinct) <= n_splits:
-        raise ValueError(
-            f"{n_splits} splits need {n_splits + 1} different times, but there are {len(distinct)}."
-        )
+        raise ValueError(f"{n_splits} splits need {n_splits + 1} different times, not {len(distinct)}.")
     if horizon is None:
         ends = distinct[len(distinct) - 1 - len(distinct) // (n_splits + 1) * np.arange(n_splits, -1, -1)]
     else:
         ends = [distinct[-1] - horizon * count for count in range(n_splits, -1, -1)]
 
-    def between(after: Any, until: Any) -> Any:
-        in_order = times[order]
-        return order[
-            0 if after is None else in_order.searchsorted(after, "right") : in_order.searchsorted(
-                until, "right"
-            )
-        ]
+    def between(after: Any, until: Any) -> Integers:
+        is_inside = (times <= until) if after is None else (times > after) & (times <= until)
+        return order[is_inside[order]]
 
     trains, tests, span = [], [], f"The times run from {distinct[0]} to {distinct[-1]}"
     for start, end in pairwise(ends):
@@ -82,12 +75,10 @@ def read_times(time: Any) -> pd.Index:
     column, *others = as_columns(time, "time")
     if others:
         raise ValueError("time must be one column. Join its parts with pd.to_datetime.")
-    if isinstance(column.dtype, pd.PeriodDtype | pd.CategoricalDtype):
-        column = (
-            column.dt.to_timestamp()
-            if isinstance(column.dtype, pd.PeriodDtype)
-            else column.astype(object).infer_objects()
-        )
+    if column.dtype == "category":
+        column = column.astype(column.cat.categories.dtype)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
     if column.dtype.kind in "iufmM":
         return pd.Index(column.astype(np.int64) if column.dtype.kind == "u" else column)
     with suppress(ValueError, TypeError):
@@ -100,16 +91,13 @@ def read_times(time: Any) -> pd.Index:
 
 def read_length(length: Any, name: str, times: pd.Index) -> Any:
     """A length in the same kind of unit as the times."""
-    if length is None or (name == "gap" and isinstance(length, Real) and length == 0):
+    if length is None:
         return None
     is_dated = times.dtype.kind in "mM"
     with suppress(ValueError, TypeError):
         read = pd.Timedelta(length) if isinstance(length, str) else length
-        if is_dated != isinstance(length, Real) and (
-            times[0] - read < times[0] or (name == "gap" and not read)
-        ):
+        is_long_enough = times[0] - read < times[0] or (name == "gap" and not read)
+        if is_long_enough and is_dated != isinstance(length, Real):
             return read
-    example = (
-        "a length of time such as '30D' or pd.DateOffset(months=6)" if is_dated else "a number, as time is"
-    )
+    example = "a time such as '30D' or pd.DateOffset(months=6)" if is_dated else "a number, as time is"
     raise ValueError(f"{name} must be above 0, and {example}, not {length!r}.")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from itertools import combinations
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -123,9 +123,8 @@ def compare(
             # Equal values on these rows do not rule out a difference of about one row.
             margin = max(margin, *(abs(one.unseen(ONE_ROW)).max() for one in (first, second)))
         widest = first.bounds[1] - first.bounds[0]
-        rows.append(
-            (name, other, difference, max(difference - margin, -widest), min(difference + margin, widest))
-        )
+        low, high = np.clip([difference - margin, difference + margin], -widest, widest)
+        rows.append((name, other, difference, low, high))
     table = pd.DataFrame(rows, columns=["first", "second", "difference", "low", "high"])
     table.attrs = {"measure": measure.name, "minimize": measure.minimize, "level": float(level)}
     return table
@@ -139,9 +138,7 @@ def check_level(level: float) -> None:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
 
 
-def _scored(
-    result: Evaluation | pd.DataFrame, measure: Measure, subset: str | None, level: float, method: str
-) -> Scored:
+def _scored(result: Any, measure: Measure, subset: str | None, level: float, method: str) -> Scored:
     check_level(level)
     predictions, subset = select_subset(result, subset)
     suits = {
@@ -169,9 +166,7 @@ def _spread(method: str, result: Evaluation, first: Scored, second: Scored | Non
 
 
 def _mismatch(one: Evaluation, other: Evaluation, first: Scored, second: Scored) -> str | None:
-    ours, theirs = (
-        [result.folds.fingerprint(at) for at in range(len(result.folds))] for result in (one, other)
-    )
+    ours, theirs = (list(map(folds.fingerprint, range(len(folds)))) for folds in (one.folds, other.folds))
     if ours != theirs:
         return "folds. Make the folds once, and pass them to every evaluate"
     if not np.array_equal(first.truth, second.truth):

@@ -35,9 +35,9 @@ def jackknife(statistic: Statistic, sets: Integers, layout: Layout) -> Floats:
     """For any statistic: leave out the same blocks of units in every repeat, and score again."""
     n_units, n_rows = layout.unit.max() + 1, np.sum(layout.repeat == 0)
     usable = np.flatnonzero(layout.repeat < np.clip(BUDGET // n_rows, 2, 10) / np.fmin(layout.covered, 1))
-    n_blocks, n_shuffles = (
-        (n_units, 1) if n_units <= FEW_UNITS else (BLOCKS, SHUFFLES if n_rows < BUDGET / 10 else 8)
-    )
+    n_blocks, n_shuffles = BLOCKS, SHUFFLES if n_rows < BUDGET / 10 else 8
+    if n_units <= FEW_UNITS:
+        n_blocks, n_shuffles = n_units, 1
     repeat_of = np.zeros(sets.max() + 1, dtype=np.intp)
     repeat_of[sets] = layout.repeat
     in_repeat = repeat_of == np.arange(layout.repeat[usable].max() + 1)[:, None]

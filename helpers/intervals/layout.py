@@ -48,8 +48,8 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
         cell, covered = never_parted(row, fold, 0), len(row) / n_repeats / (row.max() + 1)
         is_reshuffled = covered == 1 and cell.max() >= n_splits
         unit = row if subset == "test" else cell[row]
-        if subset == "validation" and covered == n_splits:
-            obstacle = "One split shows no variation between folds. Use several, or pass its rows as test=."
+        if subset == "validation" and covered == n_splits:  # Every fold scores the same rows.
+            unit = 0 * row
         elif "unit" in predictions:
             unit = pd.factorize(predictions["unit"], sort=True)[0]
         elif np.ptp(np.bincount(row)):
@@ -70,5 +70,8 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
             "make_folds does. Bootstrap, time-ordered and partial splits do not."
         )
     elif unit.max() < 1:
-        obstacle = obstacle or "An interval needs at least two independent rows or groups."
+        obstacle = obstacle or (
+            "One split, group or row shows no variation, so an interval needs several. "
+            "To score the rows of a single split, pass them as test=."
+        )
     return Layout(fold, repeat_of[fold], keys, unit, row, n_splits, covered, is_reshuffled, obstacle)

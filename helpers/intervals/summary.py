@@ -9,7 +9,7 @@ import pandas as pd
 from ..evaluation.result import Evaluation
 from ..inputs import as_columns, as_table
 from ..measures import Measure
-from ..measures.predictions import select_subset
+from ..measures.predictions import column, select_subset
 from ..measures.registry import get_measures
 from .estimates import check_level
 from .layout import NoInterval, lay_out
@@ -46,34 +46,26 @@ def summarize(
     """
     check_level(level)
     named = results if isinstance(results, Mapping) else {getattr(results, "name", "model"): results}
-    if not named:
-        raise ValueError("summarize needs at least one result.")
+    if not named or isinstance(results, list | tuple):
+        raise TypeError("summarize takes one result, or a dict of named ones: {'tree': result, ...}.")
     chosen, rows = get_measures(measures), []
     for name, result in named.items():
         predictions, its_subset = select_subset(result, subset)
         for subgroup, part in subgroups(result, predictions, its_subset, by):
             layout = lay_out(part, its_subset)
             for measure in chosen:
-                rows.append(
-                    {
-                        "model": name,
-                        **subgroup,
-                        "measure": measure.name,
-                        **figures(Scored(layout, measure, *measure.read(part)), level),
-                    }
-                )
+                scored = Scored(layout, measure, *measure.read(part))
+                rows.append({"model": name, **subgroup, "measure": measure.name, **figures(scored, level)})
     table = pd.DataFrame(rows)
     return table if table["note"].any() else table.drop(columns="note")
 
 
-def subgroups(
-    result: Any, predictions: pd.DataFrame, subset: str, by: Any
-) -> Iterator[tuple[dict, pd.DataFrame]]:
+def subgroups(result: Any, predictions: pd.DataFrame, subset: str, by: Any) -> Iterator[tuple[dict, Any]]:
     """Each subgroup's columns for the table, and its predictions."""
     if by is None:
         yield {}, predictions
         return
-    columns, row = as_columns(by, "by"), predictions["row"].to_numpy()
+    columns, row = as_columns(by, "by"), column(predictions, "row").to_numpy()
     knows_table = isinstance(result, Evaluation) and (subset != "test" or not result.folds.train_size(0))
     n_rows = result.folds.n_rows if knows_table else row.max() + 1
     if len(columns) > 1 or len(columns[0]) != n_rows:
@@ -91,10 +83,8 @@ def figures(scored: Scored, level: float) -> dict[str, Any]:
     """The estimate and its limits, and what a reader must know about them."""
     estimate, low, high, notes = np.nan, np.nan, np.nan, []
     if n_undefined := np.isnan(scored.values).sum():
-        noun = "folds" if scored.by_fold else "repeats"
-        notes.append(
-            f"Undefined in {n_undefined} of {len(scored.values)} {noun}: each {scored.measure.why_undefined}."
-        )
+        where = f"{n_undefined} of {len(scored.values)} {'folds' if scored.by_fold else 'repeats'}"
+        notes.append(f"Undefined in {where}: each {scored.measure.why_undefined}.")
     if n_undefined < len(scored.values):
         estimate = float(np.nanmean(scored.values))
         try:

@@ -58,7 +58,7 @@ def test_a_result_survives_saving(tmp_path):
     ("model", "y", "cause"),
     [
         (LogisticRegression(), NEW[1], "not fitted"),
-        (MODEL, Y[200:], "fitted on the labels 'bad' and 'good'"),
+        (MODEL, Y[200:], "knows the labels 'bad' and 'good'"),
         (MODEL, NEW[1][::-1], "indexes of X and y differ"),
         (LinearRegression().fit(X, Y), NEW[1], "regressor"),
     ],

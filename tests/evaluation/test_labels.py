@@ -21,7 +21,7 @@ from sklearn.model_selection import (
     cross_val_predict,
 )
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 from sklearn.svm import LinearSVC
@@ -149,10 +149,24 @@ class Cautious(ClassifierMixin, BaseEstimator):
         return self.classes_[(self.model_.predict_proba(X)[:, 1] >= self.threshold).astype(int)]
 
 
+class Secretive(Cautious):
+    """Keeps its settings out of sight, as CatBoost does."""
+
+    def __init__(self, **settings):
+        self.settings = settings
+
+    def get_params(self, deep=True):
+        return self.settings
+
+    threshold = property(lambda self: 1 / (1 + self.settings["scale_pos_weight"]))
+
+
 @pytest.mark.parametrize(
     "model",
     [
         Cautious(),
+        Secretive(scale_pos_weight=9),
+        GridSearchCV(NearestCentroid(), {"shrink_threshold": [0.1]}, scoring="f1", cv=2),
         HistGradientBoostingClassifier(max_iter=9, min_samples_leaf=3, monotonic_cst={"a": 1}),
         VotingClassifier(
             [("light", light(scale_pos_weight=20)), ("trees", trees(scale_pos_weight=20))], voting="soft"
