@@ -23,10 +23,16 @@ class Layout(NamedTuple):
     repeat: Integers  # On test rows every model is a repeat, because each scores all the rows.
     keys: pd.MultiIndex
     unit: Integers  # A row or a group. Units are independent of each other.
+    row: Integers  # The unit again if the rows are not identified.
     n_splits: float  # The folds of one repeat.
     covered: float  # The fraction of the rows that one repeat scores. NaN if the rows are not identified.
     is_reshuffled: bool  # Whether the repeats cut the same rows in different ways.
     obstacle: str | None  # Why there is no interval.
+
+    @property
+    def group(self) -> Integers:
+        """The units, unless they are whole folds: one such unit would outweigh all that the rows show."""
+        return self.unit if self.unit.max() >= self.n_splits else self.row
 
 
 def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
@@ -42,8 +48,8 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
         cell, covered = never_parted(row, fold, 0), len(row) / n_repeats / (row.max() + 1)
         is_reshuffled = covered == 1 and cell.max() >= n_splits
         unit = row if subset == "test" else cell[row]
-        if subset == "validation" and covered == n_splits:
-            obstacle = "One split shows no variation between folds. Use several, or pass its rows as test=."
+        if subset == "validation" and covered == n_splits:  # Every fold scores the same rows.
+            unit = 0 * row
         elif "unit" in predictions:
             unit = pd.factorize(predictions["unit"], sort=True)[0]
         elif np.ptp(np.bincount(row)):
@@ -52,6 +58,7 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
             )
     else:  # Nothing links the repeats, so each gives its own variance, from the spread of its folds.
         unit = (np.arange(len(keys)) - np.searchsorted(repeat_of, repeat_of))[fold]
+        row = np.arange(len(fold)) if n_repeats == 1 else unit
         if not 2 <= n_splits <= MOST_FOLDS_WITHOUT_ROWS:
             obstacle = "Add a column 'row' that identifies the rows, to show how the folds overlap."
 
@@ -63,5 +70,8 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
             "make_folds does. Bootstrap, time-ordered and partial splits do not."
         )
     elif unit.max() < 1:
-        obstacle = obstacle or "An interval needs at least two independent rows or groups."
-    return Layout(fold, repeat_of[fold], keys, unit, n_splits, covered, is_reshuffled, obstacle)
+        obstacle = obstacle or (
+            "One split, group or row shows no variation, so an interval needs several. "
+            "To score the rows of a single split, pass them as test=."
+        )
+    return Layout(fold, repeat_of[fold], keys, unit, row, n_splits, covered, is_reshuffled, obstacle)
