@@ -143,9 +143,9 @@ def check_same_rows(**named: Any) -> None:
 
 
 def as_columns(values: Any, name: str) -> list[pd.Series]:
-    """One value a row, or several, as complete columns that each hold one kind of value."""
+    """One value per row, or several, as complete columns that each hold one kind of value."""
     if isinstance(values, str | dict | set) or not hasattr(values, "__len__") or sparse.issparse(values):
-        raise TypeError(f"{name} must hold one value a row, such as a column, not {values!r:.60}.")
+        raise TypeError(f"{name} must hold one value per row, such as a column, not {values!r:.60}.")
     if is_polars(values):
         values = from_polars(values)
     if isinstance(values, pd.MultiIndex):

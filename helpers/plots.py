@@ -143,7 +143,7 @@ def plot_folds(folds: Any, y: Any = None, groups: Any = None) -> go.Figure:
     folds
         ``Folds``, a list of ``(train, test)`` positions, or a splitter. The first 25 splits are drawn.
     y, groups
-        One value a row. The rows are sorted by them, so that each class or group is one block.
+        One value per row. The rows are sorted by them, so that each class or group is one block.
 
     Examples
     --------
@@ -209,7 +209,7 @@ def plot_importances(source: Evaluation | pd.DataFrame, *, top: int = 15) -> go.
     Parameters
     ----------
     source
-        What ``evaluate`` returned, or a frame with one row a fold and one column a feature.
+        What ``evaluate`` returned, or a frame with one row per fold and one column per feature.
     top
         The number of features to draw.
 

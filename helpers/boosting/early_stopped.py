@@ -44,7 +44,7 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
     patience, min_delta
         Stop after `patience` rounds without a value that is better by more than `min_delta`.
     fraction
-        The share of the training rows to stop on. The split keeps class shares, and keeps groups whole.
+        The fraction of the training rows to stop on. The split keeps class shares, and keeps groups whole.
     random_state
         The seed of that split.
     positive

@@ -16,7 +16,7 @@ class Reading(NamedTuple):
     """How to read one kind of curve from some predictions."""
 
     x: Floats
-    heights: Statistic  # One row a set of predictions, and one column for each x.
+    heights: Statistic  # One row per set of predictions, and one column for each x.
     behind: Any  # The fraction of the rows that decides each height.
     worst: Any = 0  # What one of those rows can contribute at worst. At best it is 1.
 
@@ -80,7 +80,7 @@ def read_calibration(hit: Bools, score: Floats, points: int) -> Reading:
 
 
 def read_net_benefit(hit: Bools, score: Floats, points: int) -> Reading:
-    """True positives a row, minus false positives a row times the odds of the threshold."""
+    """True positives per row, minus false positives per row times the odds of the threshold."""
     thresholds = np.arange(points) / points
     bins, odds = np.searchsorted(thresholds, score, side="right") - 1, thresholds / (1 - thresholds)
 

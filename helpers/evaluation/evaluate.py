@@ -59,7 +59,7 @@ def evaluate(
     positive
         The label of the event in a binary target. It is 1 or True for 0/1 and boolean targets.
     groups
-        One id a row. `Folds` bring their own.
+        One id per row. `Folds` bring their own.
     test
         ``(X_test, y_test)``, or ``(X_test, y_test, groups_test)``: rows that every fold's model predicts.
     score_train, keep_models

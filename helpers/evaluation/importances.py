@@ -50,7 +50,7 @@ def transformed_names(steps: list[Any], names: Any, n_features: int) -> list[Any
 
 
 def importance_table(found: Sequence[Importances], columns: Sequence[Any] | None) -> pd.DataFrame:
-    """One row a fold. A feature that a fold's model never saw has importance 0 there."""
+    """One row per fold. A feature that a fold's model never saw has importance 0 there."""
     if all(names == found[0][0] for names, _ in found):
         names, values = found[0]
         labels = names or columns or [f"x{i}" for i in range(len(values))]

@@ -26,7 +26,7 @@ LONG_SECONDS = 6.0  # Work that repays the two seconds in which new processes im
 
 
 def share_cores(estimator: Any, table: Any) -> bool:
-    """Whether the table is small. If so, XGBoost gets one thread a fit, and the folds share the cores."""
+    """Whether the table is small. If so, XGBoost gets one thread per fit, and the folds share the cores."""
     if is_small := math.prod(table.shape) < SMALL_CELLS:
         for model in filter(is_xgboost, parts(estimator)):
             model.n_jobs = 1

@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     """One fold's predictions: for its validation rows, then any training rows, then any test rows."""
 
     response: NDArray[Any]  # For classes, positions in the sorted labels.
-    scores: Floats | None  # One column a class.
+    scores: Floats | None  # One column per class.
     score_kind: str | None
     is_constant: bool
     importances: Importances | None = None
@@ -84,7 +84,7 @@ def predict(model: Any, tables: list[Any], labels: list[Any] | None, n_watched: 
 
     response = ask(model.predict)
     if response.size != sum(table.shape[0] for table in tables):
-        raise ValueError(f"It predicted an array of shape {response.shape}, not one value a row.")
+        raise ValueError(f"It predicted an array of shape {response.shape}, not one value per row.")
     response, scores, kind = as_codes(response.ravel(), labels), None, None
     if labels and hasattr(model, "predict_proba"):
         scores, kind = np.zeros((len(response), len(labels))), "probability"

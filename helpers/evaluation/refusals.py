@@ -51,7 +51,7 @@ def check_splits(folds: Folds, truth: NDArray[Any], labels: list[Any] | None) ->
     for position, faults in enumerate(leaks(folds)):
         if faults:
             cure = "make_folds(X)" if folds.groups is None else "make_folds(X, groups=groups)"
-            raise ValueError(f"{folds.name(position).capitalize()} {faults[0]}. {cure} gives sound folds.")
+            raise ValueError(f"{folds.name(position).capitalize()} {faults[0]}. {cure} gives valid folds.")
     gaps = []
     for position, (counts, _) in enumerate(class_counts(folds, truth) if labels else []):
         if not counts.all():

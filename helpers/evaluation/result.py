@@ -40,7 +40,7 @@ class Evaluation:
     labels: list[Any] | None
     positive: Any
     score_kind: str | None
-    _scores: Floats | None  # One row a prediction, and one column a class.
+    _scores: Floats | None  # One row per prediction, and one column per class.
     _columns: list[Any] | None
     _importances: list[Importances | None]
     _models: list[Any]
@@ -58,7 +58,7 @@ class Evaluation:
         return cls(name, frame, folds, labels, None, kind, stacked, columns, importances, models)
 
     def scores(self, *measures: Any, subset: str | None = None) -> pd.DataFrame:
-        """One row a fold and one column a measure, each given by name or as a `Measure`."""
+        """One row per fold and one column per measure, each given by name or as a `Measure`."""
         return score_folds(select_subset(self, subset)[0], measures, self.positive)
 
     def with_positive(self, positive: Any) -> "Evaluation":
@@ -87,7 +87,7 @@ class Evaluation:
 
     @property
     def importances(self) -> pd.DataFrame:
-        """The models' own importances: one row a fold, summing to 1, and one column a feature."""
+        """The models' own importances: one row per fold, summing to 1, and one column per feature."""
         found = [one for one in self._importances if one is not None]
         if len(found) < len(self.folds):
             raise ValueError(

@@ -31,7 +31,7 @@ class Audit:
     Attributes
     ----------
     table
-        One line a split, indexed by ``repeat, fold``: ``train_rows``, then the tested ``rows``,
+        One line per split, indexed by ``repeat, fold``: ``train_rows``, then the tested ``rows``,
         their ``groups`` or times, and a ``share_<label>`` for each class.
     problems
         Plain sentences. The list is empty when all is well.
@@ -64,7 +64,7 @@ def audit_folds(folds: Any, y: Any = None, groups: Any = None) -> Audit:
     folds
         `Folds`, a list of ``(train, test)`` positions, or a splitter.
     y, groups
-        One value a row. `Folds` bring their own groups. A continuous `y` has no class shares.
+        One value per row. `Folds` bring their own groups. A continuous `y` has no class shares.
 
     Examples
     --------

@@ -1,6 +1,6 @@
 """Deal rows, or whole groups, into folds as evenly as they allow.
 
-Groups are described by `counts`: one row a group, one column a class, and a last column with the
+Groups are described by `counts`: one row per group, one column per class, and a last column with the
 group's size. A placement gives each group its fold. It is judged first by its gaps (a fold without
 some class), then by how much its folds' sizes and class shares vary. The search for one shrinks the
 squared distance of every fold from its fair share of every class.
@@ -50,7 +50,7 @@ def fingerprint(folds: Integers) -> int:
 
 
 def all_partitions(n_groups: int, n_folds: int) -> Integers | None:
-    """Every way to fill `n_folds` unnamed folds, one a row, or None if there are too many."""
+    """Every way to fill `n_folds` unnamed folds, one per row, or None if there are too many."""
     partitions = np.zeros((1, 1), dtype=np.intp)
     for placed in range(1, n_groups):
         # The next group joins a fold in use or opens the next one, if the rest can still fill all folds.
@@ -160,7 +160,7 @@ class Placer:
     def improve(self, folds: Integers, lean: float) -> Integers:
         """Make the best swap of two groups, or move of one, until none helps."""
         loads = self.loads(folds)
-        # Swapping with one of these empty stand-ins, one a fold, is a move.
+        # Swapping with one of these empty stand-ins, one per fold, is a move.
         nothing, every_fold = np.zeros_like(loads), np.arange(self.n_folds)
         for _ in range(20 * self.n_folds):
             groups = self.candidates(folds)

@@ -43,7 +43,7 @@ def make_folds(
     n_splits, n_repeats
         The folds in one repeat, and the number of repeats.
     stratify, groups
-        Each a column name, a list of names, or one value a row. Every fold gets its share of each
+        Each a column name, a list of names, or one value per row. Every fold gets its share of each
         stratum, and all rows of a group land in one fold.
     random_state
         A seed, or a NumPy generator.

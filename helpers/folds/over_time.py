@@ -20,7 +20,7 @@ def time_folds(
     Parameters
     ----------
     time
-        A column name, or one value a row. The rows may be in any order. Rows of one time stay together.
+        A column name, or one value per row. The rows may be in any order. Rows of one time stay together.
     horizon
         The length of each scored period. By default the different times are cut into ``n_splits + 1``
         equal parts. Lengths are like ``"30D"``, or numbers if `time` is a number.

@@ -93,7 +93,7 @@ def compare(
     Returns
     -------
     DataFrame
-        One row a pair: ``first, second, difference, low, high``. The difference is first minus second.
+        One row per pair: ``first, second, difference, low, high``. The difference is first minus second.
 
     Examples
     --------

@@ -1,6 +1,6 @@
 """How much each independent row or group moves a measure, in each repeat.
 
-Every function returns an array with one row a repeat, whose squares add up to that repeat's variance.
+Every function returns an array with one row per repeat, whose squares add up to that repeat's variance.
 """
 
 import warnings
@@ -14,7 +14,7 @@ from ..inputs import Floats, Integers
 from ..measures.arithmetic import OfMeans
 from .layout import Layout, NoInterval
 
-# statistic(sets, chosen) gives one row a set, from the predictions at the positions `chosen`.
+# statistic(sets, chosen) gives one row per set, from the predictions at the positions `chosen`.
 Statistic = Callable[[Integers, Integers], Floats]
 
 FEW_UNITS = 40  # Up to here, each unit is left out by itself.

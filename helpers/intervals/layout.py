@@ -17,7 +17,7 @@ class NoInterval(ValueError):
 
 
 class Layout(NamedTuple):
-    """Where each prediction belongs. The arrays have one entry a prediction, and count from 0."""
+    """Where each prediction belongs. The arrays have one entry per prediction, and count from 0."""
 
     fold: Integers
     repeat: Integers  # On test rows every model is a repeat, because each scores all the rows.

@@ -26,7 +26,7 @@ class OnAllSets:
     bias: Any = None  # Like `on_sets`, but gives how much too high each value is.
 
     def values(self, sets: Integers, truth: NDArray, prediction: NDArray) -> Floats:
-        """One value a set, NaN where the measure is undefined."""
+        """One value per set, NaN where the measure is undefined."""
         with np.errstate(all="ignore"):
             return self.on_sets(sets, truth, prediction)
 
@@ -48,7 +48,7 @@ class OnAllSets:
 
 @dataclass(frozen=True)
 class OfMeans(OnAllSets):
-    """A measure that is a `formula` of the means of some `terms`, each with one value a prediction."""
+    """A measure that is a `formula` of the means of some `terms`, each with one value per prediction."""
 
     terms: Callable[[NDArray, NDArray], Sequence[NDArray]]
     formula: Callable[..., Any]

@@ -158,7 +158,7 @@ class Measure:
 def _flat(values: ArrayLike, name: str) -> NDArray:
     array = np.asarray(values)
     if array.ndim == 0 or array.size != len(array):
-        raise ValueError(f"{name} must have one value a row, but its shape is {array.shape}.")
+        raise ValueError(f"{name} must have one value per row, but its shape is {array.shape}.")
     return array.ravel()
 
 

@@ -61,11 +61,11 @@ class Ranking:
         return self.fp / self._per_negative[self.fold]
 
     def precision(self) -> Floats:
-        """The share of positives among the rows at or above each point's threshold."""
+        """The fraction of positives among the rows at or above each point's threshold."""
         return self.tp / (self.tp + self.fp)
 
     def auc(self) -> Floats:
-        """Each fold's share of (positive, negative) pairs in the right order, a tie counting half."""
+        """Each fold's fraction of (positive, negative) pairs in the right order, a tie counting half."""
         pairs = self._sum(self._new_fp * (self.tp - self._new_tp / 2))
         return pairs / (self._per_positive * self._per_negative)
 
@@ -80,7 +80,7 @@ class Ranking:
         return self._sum(self._new_tp * (self.precision() - without_itself)) / self._per_positive
 
     def placements(self) -> Floats:
-        """DeLong's value for each prediction: its share of the other class on the right side of it."""
+        """DeLong's value for each prediction: its fraction of the other class on the right side of it."""
         beaten_negatives = 1 - (self.fp - self._new_fp / 2) / self._per_negative[self.fold]
         higher_positives = (self.tp - self._new_tp / 2) / self._per_positive[self.fold]
         tied = self._new_tp + self._new_fp
@@ -91,7 +91,7 @@ class Ranking:
         return values
 
     def tpr_on_grid(self, points: int) -> Floats:
-        """One row a fold: its ROC curve at evenly spaced FPRs, at the top of each vertical step."""
+        """One row per fold: its ROC curve at evenly spaced FPRs, at the top of each vertical step."""
         # Divide last: 6 * (5 / 6) could fall just short of the step that it names, and 6 * 5 / 6 cannot.
         fp = np.outer(self.negatives, np.arange(points - 1.0)) / (points - 1)
         point_of_negative = np.r_[np.arange(len(self.fold)).repeat(self._new_fp), 0]
@@ -102,7 +102,7 @@ class Ranking:
         return np.column_stack([tp, self.positives]) / self._per_positive[:, None]
 
     def precision_on_grid(self, points: int) -> Floats:
-        """One row a fold: its precision at the first threshold that reaches each evenly spaced recall."""
+        """One row per fold: its precision at the first threshold that reaches each evenly spaced recall."""
         needed = np.maximum(-(-self.positives[:, None] * np.arange(points) // (points - 1)), 1)
         point = np.searchsorted(self._all_tp, self._earlier_tp[:, None] + needed)
         precision = self.precision().take(point, mode="clip")

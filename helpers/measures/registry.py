@@ -41,7 +41,7 @@ def get_measure(measure: str | Measure) -> Measure:
 
 
 def list_measures() -> pd.DataFrame:
-    """A table of the built-in and the registered measures, one a row.
+    """A table of the built-in and the registered measures, one per row.
 
     Examples
     --------
@@ -65,7 +65,7 @@ def get_measures(measures: Iterable[str | Measure]) -> list[Measure]:
 def score_folds(
     predictions: pd.DataFrame, measures: Iterable[str | Measure], positive: object
 ) -> pd.DataFrame:
-    """One row a fold and one column a measure, for one subset of a tidy frame of predictions."""
+    """One row per fold and one column per measure, for one subset of a tidy frame of predictions."""
     fold, keys = number_folds(predictions)
     scores = pd.DataFrame(index=keys)
     for measure in get_measures(measures):
