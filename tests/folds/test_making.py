@@ -250,7 +250,7 @@ def test_folds_work_as_cv_on_their_own_table_only():
         ({"n_repeats": 0}, ValueError, "at least 1"),
         ({"n_repeats": 100_000}, ValueError, "over the limit"),
         ({"stratify": True}, ValueError, "no column True"),
-        ({"groups": {1, 2}}, TypeError, "one value a row"),
+        ({"groups": {1, 2}}, TypeError, "one value per row"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, error, cause):
