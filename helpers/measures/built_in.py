@@ -96,8 +96,9 @@ def calibration_slope(sets: Integers, truth: NDArray, chance: NDArray) -> Floats
         intercept, slope = intercept + (e - wx * step) / w, slope + step
         if not (abs(step) > 1e-6).any():
             break
-    n_positive = total(truth)
-    return np.where((abs(step) > 1e-6) | (n_positive == 0) | (n_positive == total()), np.nan, slope)
+    # A certain prediction that is wrong has infinite log odds, so any slope would come from the clipping.
+    is_undefined = (total(truth) == 0) | (total(1 - truth) == 0) | (total(chance == 1 - truth) > 0)
+    return np.where(is_undefined | (abs(step) > 1e-6), np.nan, slope)
 
 
 def decided(name: str, why_undefined: str, lowest: float = 0) -> Measure:
@@ -120,7 +121,7 @@ AVERAGE_PRECISION = by_rank(
 R2 = OfMeans(error_and_spread, explained, compares="numbers", why_undefined="has a constant truth")
 SLOPE = OnAllSets(
     on_sets=calibration_slope,
-    why_undefined="has one class, constant scores or no overlap between the classes",
+    why_undefined="has classes that do not overlap, constant scores, or a probability of 0 or 1 that is wrong",
 )
 
 BUILT_IN = [

@@ -29,7 +29,7 @@ CLASSIFICATION = reference("mlr3_measures_classification.json")
 
 
 def slope_by_scikit_learn(truth, chance):
-    log_odds = logit(np.clip(chance.to_numpy(), np.finfo(float).eps, 1 - np.finfo(float).eps))[:, None]
+    log_odds = logit(chance.to_numpy())[:, None]
     return LogisticRegression(C=np.inf, tol=1e-12, solver="newton-cholesky").fit(log_odds, truth).coef_.item()
 
 
@@ -135,6 +135,8 @@ def test_all_folds_at_once_equal_scikit_learn_fold_by_fold(name):
             "score": rng.random(300).round(1),
         }
     )
+    if name == "calibration_slope":
+        predictions["score"] = predictions["score"].clip(0.01, 0.99)
     column = "score" if measure.needs == "probability" else "response"
     expected = [
         BUILT_IN[name](fold["truth"], fold[column]) for _, fold in predictions.groupby(["repeat", "fold"])
@@ -303,8 +305,8 @@ def test_a_measure_without_a_direction_cannot_select_a_model():
         get_measure("calibration_slope").scorer()
 
 
-@pytest.mark.parametrize("chance", [[0.1, 0.2, 0.8, 0.9], [0.3] * 4])
-def test_separated_classes_and_constant_scores_have_no_calibration_slope(chance):
+@pytest.mark.parametrize("chance", [[0.1, 0.2, 0.8, 0.9], [0.3] * 4, [0.2, 0.6, 0.0, 0.7]])
+def test_separated_classes_constant_scores_and_wrong_certainty_have_no_calibration_slope(chance):
     assert np.isnan(get_measure("calibration_slope")([0, 0, 1, 1], chance))
 
 
