@@ -121,7 +121,7 @@ AVERAGE_PRECISION = by_rank(
 R2 = OfMeans(error_and_spread, explained, compares="numbers", why_undefined="has a constant truth")
 SLOPE = OnAllSets(
     on_sets=calibration_slope,
-    why_undefined="has classes that do not overlap, constant scores, or a probability of 0 or 1 that is wrong",
+    why_undefined="has classes that do not overlap, constant scores, or a wrong probability of 0 or 1",
 )
 
 BUILT_IN = [
