@@ -110,9 +110,10 @@ def test_the_draft_is_not_marked_and_no_prompt_names_a_fault():
 
 
 def template():
-    """The variables of the exercise's template cell, run with nothing else of the notebook."""
-    (cell,), namespace = tagged(exercise("09_capstone"), "template"), {}
-    exec(cell.source, namespace)
+    """The variables of the exercise's template cells, run with nothing else of the notebook."""
+    namespace = {}
+    for cell in tagged(exercise("09_capstone"), "template"):
+        exec(cell.source, namespace)
     return namespace
 
 
@@ -147,7 +148,8 @@ def printed_figures(table, capsys, **changes):
     results = names["report_on"](table, **{"measure": "average_precision", **settings, **changes})
     assert list(results) == ["logistic regression", "XGBoost"]
     assert sum(trace.name.startswith(tuple(results)) for trace in figures[0].data) == 2
-    lines = capsys.readouterr().out.splitlines()
+    numbers, _, *lines = capsys.readouterr().out.splitlines()
+    assert numbers.startswith("Read as numbers: ['spend [€]'")
     assert lines[-1].startswith("logistic regression minus XGBoost")
     *figures, difference = [[float(number) for number in re.findall(r"-?\d\.\d+", line)] for line in lines]
     assert difference[0] == pytest.approx(figures[-2][0] - figures[-1][0], abs=0.015)
@@ -212,3 +214,17 @@ def test_the_template_refuses_a_saved_row_number(name, step, shuffled, capsys):
         printed_figures(
             table.sample(frac=1, random_state=0) if shuffled else table, capsys, group=None, leave_out=[]
         )
+
+
+def test_the_write_up_comes_from_the_saved_file_and_overwrites_none(tmp_path):
+    names, figures, path = template(), [], tmp_path / "predictions.csv"
+    settings = {"target": "status", "positive": "left", "group": None, "leave_out": [], "measure": "auc"}
+    names["display"] = figures.append
+    result = names["report_on"](one_row_a_customer(), **settings)["logistic regression"]
+    table = names["write_up"](result, threshold=0.3, path=path).set_index("measure")
+    saved = pd.read_csv(path)
+    found = (saved.loc[saved["truth"] == "left", "score"] >= 0.3).mean()
+    assert table.loc["sensitivity", "estimate"] == pytest.approx(found)
+    assert len(figures) == 4
+    with pytest.raises(FileExistsError):
+        names["write_up"](result, threshold=0.5, path=path)

@@ -78,8 +78,9 @@ def test_set_up_values_stay_what_the_prompts_say(lesson):
         assert not made_names(code) & made_names(setup.source), cell.source
 
 
-def test_cells_that_the_grader_skips_define_nothing_that_is_read(lesson):
-    read_later = set().union(*(read_names(cell.source) for cell in code_cells(solution(lesson))))
+def test_cells_that_the_grader_skips_define_nothing_that_the_others_read(lesson):
+    graded = [cell for cell in code_cells(solution(lesson)) if not {"display", "explorer"} & set(tags(cell))]
+    read_later = set().union(*(read_names(cell.source) for cell in graded))
     for cell in tagged(exercise(lesson), "display") + tagged(exercise(lesson), "explorer"):
         assert not made_names(cell.source) & read_later, cell.source
 
