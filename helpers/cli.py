@@ -130,7 +130,7 @@ def _grade(options: argparse.Namespace) -> int:
 def _mark(options: argparse.Namespace) -> int:
     _require_instructor_extra()
     from helpers.handout.lab import open_lab
-    from helpers.instructor.folder import MARKING_NOTEBOOK, prepare_marking
+    from helpers.instructor.marking.folder import MARKING_NOTEBOOK, prepare_marking
 
     prepare_marking(options.out, options.solutions)
     open_lab(options.out, MARKING_NOTEBOOK, port=options.port, browser=not options.no_browser)

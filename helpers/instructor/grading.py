@@ -14,17 +14,17 @@ import psutil
 from tqdm import tqdm
 
 from helpers.handout.exercises import PACKAGE, exercise_paths
-from helpers.instructor.files import digest
-from helpers.instructor.folder import claim, publish, remember_solutions, solutions_folder
-from helpers.instructor.gradebook import Row
-from helpers.instructor.intake import take_in
-from helpers.instructor.merging import Merged, merge
-from helpers.instructor.names import tidy
-from helpers.instructor.records import store_result, stored_result
-from helpers.instructor.roster import Roster, read_roster
-from helpers.instructor.running import run_notebook
-from helpers.instructor.sandbox.launch import ContainedLauncher, Launcher, UncontainedLauncher
-from helpers.instructor.sandbox.limits import MEGABYTE
+from helpers.instructor.execution.runner import run_notebook
+from helpers.instructor.execution.sandbox.launch import ContainedLauncher, Launcher, UncontainedLauncher
+from helpers.instructor.execution.sandbox.limits import MEGABYTE
+from helpers.instructor.intake.arrivals import take_in
+from helpers.instructor.intake.attempts import Merged, merge
+from helpers.instructor.intake.names import tidy
+from helpers.instructor.intake.roster import Roster, read_roster
+from helpers.instructor.marking.folder import claim, publish, remember_solutions, solutions_folder
+from helpers.instructor.marking.gradebook import Row
+from helpers.instructor.marking.records import store_result, stored_result
+from helpers.instructor.storage import digest
 from helpers.lessons import load_lesson
 
 USUAL_MEMORY_A_KERNEL = 1024 * MEGABYTE

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
+from helpers.instructor.execution.sandbox.launch import ContainedLauncher, UncontainedLauncher
 from helpers.instructor.grading import grade
-from helpers.instructor.sandbox.launch import ContainedLauncher, UncontainedLauncher
 from tests.instructor.handing_in import LESSON, folder_of, worked
 from tests.lessons.course import LESSONS
 

@@ -12,10 +12,10 @@ import psutil
 import pytest
 
 from helpers import cli
-from helpers.instructor.files import write_table, write_whole
-from helpers.instructor.folder import claim
-from helpers.instructor.records import Records
-from helpers.instructor.sandbox.link import is_alive
+from helpers.instructor.execution.sandbox.link import is_alive
+from helpers.instructor.marking.folder import claim
+from helpers.instructor.marking.records import Records
+from helpers.instructor.storage import write_table, write_whole
 from tests.instructor.handing_in import (
     LESSON,
     RIGHT,

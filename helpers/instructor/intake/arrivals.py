@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from helpers.handout.exercises import lesson_names
-from helpers.instructor.download import File, files_in, notebook_in_zip
-from helpers.instructor.names import Clues, lesson_pattern, name_key, owners, tidy
-from helpers.instructor.records import Entry
-from helpers.instructor.submission import (
+from helpers.instructor.intake.downloads import File, files_in, notebook_in_zip
+from helpers.instructor.intake.names import Clues, lesson_pattern, name_key, owners, tidy
+from helpers.instructor.intake.notebooks import (
     Notebook,
     NotGradable,
     exercise,
@@ -20,6 +19,7 @@ from helpers.instructor.submission import (
     recognise,
     written_answers,
 )
+from helpers.instructor.marking.records import Entry
 
 
 class Arrival(NamedTuple):

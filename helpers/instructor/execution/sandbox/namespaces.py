@@ -11,8 +11,8 @@ import signal
 import struct
 from pathlib import Path
 
-from helpers.instructor.sandbox import limits
-from helpers.instructor.sandbox.visible import interpreter_links, visible_paths
+from helpers.instructor.execution.sandbox import limits
+from helpers.instructor.execution.sandbox.visible import interpreter_links, visible_paths
 
 HOME = Path("/home/foldwise-student")
 STUDENT_ID = 1000

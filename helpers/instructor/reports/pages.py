@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from helpers.checks import Lesson, Outcome, Task, Verdict
 from helpers.checks.feedback import SIGNS, message_html
-from helpers.instructor.files import digest, write_whole
-from helpers.instructor.gradebook import Row, by_student, lessons_of
+from helpers.instructor.marking.gradebook import Row, by_student, lessons_of
+from helpers.instructor.storage import digest, write_whole
 
 MISTAKES_SHOWN = 3
 # Messages about one mistake differ in the numbers and lists that they quote.
@@ -81,7 +81,7 @@ def _heading(lesson: Lesson) -> str:
 
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("helpers.instructor"),
+    loader=PackageLoader("helpers.instructor.reports"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -3,8 +3,8 @@
 import pytest
 
 from helpers.checks import Outcome, decide
-from helpers.instructor import running
-from helpers.instructor.submission import read_notebook, recognise
+from helpers.instructor.execution import runner
+from helpers.instructor.intake.notebooks import read_notebook, recognise
 from helpers.lessons import load_lesson
 from tests.instructor.handing_in import (
     LESSON,
@@ -31,7 +31,7 @@ IGNORES_INTERRUPT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)
 def run(launcher):
     def run(notebook, timeout=120):
         read = read_notebook(as_bytes(notebook))
-        return running.run_notebook(read, recognise(read), launcher, seed=20270102, timeout=timeout)
+        return runner.run_notebook(read, recognise(read), launcher, seed=20270102, timeout=timeout)
 
     return run
 
@@ -232,14 +232,14 @@ def test_display_cells_run_only_if_the_student_changed_them():
     changed, *unchanged = tagged(notebook, "display") + tagged(notebook, "explorer")
     changed.source += "\nmine = 1"
     sources = [
-        getattr(step, "source", None) for step in running.plan(read_notebook(as_bytes(notebook)), LESSON)
+        getattr(step, "source", None) for step in runner.plan(read_notebook(as_bytes(notebook)), LESSON)
     ]
     assert changed.source in sources
     assert not {cell.source for cell in unchanged} & set(sources)
 
 
 def test_notebook_that_keeps_timing_out_is_stopped_for_review(run, monkeypatch):
-    monkeypatch.setattr(running, "TIMEOUTS_A_NOTEBOOK", 2)
+    monkeypatch.setattr(runner, "TIMEOUTS_A_NOTEBOOK", 2)
     notebook = started()
     notebook.cells[2:2] = [code("import time; time.sleep(60)")] * 50
     result = run(notebook, timeout=0.2)
@@ -272,7 +272,7 @@ def test_odd_result_fails_its_task_and_stops_nothing(run, result, message):
     assert verdict.outcome is Outcome.NOT_YET and message in verdict.message
 
 
-FORGE = "import helpers.instructor.sandbox.kernel as k\nk.observe = lambda *_: {}"
+FORGE = "import helpers.instructor.execution.sandbox.kernel as k\nk.observe = lambda *_: {}"
 
 
 @pytest.mark.parametrize(

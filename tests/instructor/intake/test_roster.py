@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers.instructor.roster import Roster, Student, read_roster
+from helpers.instructor.intake.roster import Roster, Student, read_roster
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ import pytest
 
 from helpers.cli import main
 from helpers.handout.exercises import PACKAGE
-from helpers.instructor.sandbox import limits
-from helpers.instructor.sandbox.launch import ContainedLauncher, UncontainedLauncher
-from helpers.instructor.sandbox.limits import Ending
-from helpers.instructor.sandbox.link import is_alive
+from helpers.instructor.execution.sandbox import launch, limits
+from helpers.instructor.execution.sandbox.launch import ContainedLauncher, UncontainedLauncher
+from helpers.instructor.execution.sandbox.limits import Ending
+from helpers.instructor.execution.sandbox.link import is_alive
 from tests.checkout import ROOT
 from tests.instructor.handing_in import RIGHT, START, column, folder_of, started
 
@@ -225,6 +225,6 @@ def test_command_stops_where_namespaces_are_forbidden(tmp_path):
 
 def test_command_stops_on_other_systems(tmp_path, out, monkeypatch, capsys):
     download = folder_of(tmp_path / "class", {"a.ipynb": started()})
-    monkeypatch.setattr("helpers.instructor.sandbox.launch.sys", type("sys", (), {"platform": "darwin"}))
+    monkeypatch.setattr(launch, "sys", type("sys", (), {"platform": "darwin"}))
     assert main(["grade", str(download), "--out", str(out)]) == 1
     assert "that needs Linux" in capsys.readouterr().err

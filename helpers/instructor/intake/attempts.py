@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from helpers.instructor.names import name_key
-from helpers.instructor.records import Entry
-from helpers.instructor.roster import Roster
+from helpers.instructor.intake.names import name_key
+from helpers.instructor.intake.roster import Roster
+from helpers.instructor.marking.records import Entry
 
 
 class Merged(NamedTuple):

@@ -9,19 +9,19 @@ from filelock import FileLock, Timeout
 
 from helpers.handout.exercises import PACKAGE
 from helpers.instructor.build import KERNELSPEC
-from helpers.instructor.files import write_whole
-from helpers.instructor.gradebook import Row, by_student, gradebook
-from helpers.instructor.marks import Mark, read_marks, write_marks
-from helpers.instructor.pages import page_name, write_feedback, write_report
-from helpers.instructor.records import RECORDS, Records
-from helpers.instructor.tables import TABLES, write_tables
+from helpers.instructor.marking.gradebook import Row, by_student, gradebook
+from helpers.instructor.marking.marks import Mark, read_marks, write_marks
+from helpers.instructor.marking.records import RECORDS, Records
+from helpers.instructor.reports.pages import page_name, write_feedback, write_report
+from helpers.instructor.reports.tables import TABLES, write_tables
+from helpers.instructor.storage import write_whole
 
 MARKING_NOTEBOOK = "marking.ipynb"
 MARKING_TEXT = """\
 # Mark the written answers
 
 Choose **Run > Run All Cells**. Points and comments are saved as you give them, and the gradebook follows."""
-MARKING_CODE = "from helpers.instructor.marking import MarkingView\n\nMarkingView()"
+MARKING_CODE = "from helpers.instructor.marking.view import MarkingView\n\nMarkingView()"
 
 
 @contextmanager

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from helpers.checks import Lesson, Question, Task, Verdict
-from helpers.instructor.marks import Mark
-from helpers.instructor.names import name_key
-from helpers.instructor.records import Entry, Records
-from helpers.instructor.roster import Roster
+from helpers.instructor.intake.names import name_key
+from helpers.instructor.intake.roster import Roster
+from helpers.instructor.marking.marks import Mark
+from helpers.instructor.marking.records import Entry, Records
 from helpers.lessons import load_lesson
 
 NO_LESSON = Lesson("", "Other files", ())

@@ -11,7 +11,12 @@ from typing import Any
 import psutil
 from jupyter_client.blocking.client import BlockingKernelClient
 
-from helpers.instructor.sandbox.limits import LONGEST_RESULT, SECONDS_TO_OBEY_INTERRUPT, Ending, Reply
+from helpers.instructor.execution.sandbox.limits import (
+    LONGEST_RESULT,
+    SECONDS_TO_OBEY_INTERRUPT,
+    Ending,
+    Reply,
+)
 
 LONGEST_ERROR = 1000
 SECONDS_BETWEEN_LOOKS = 0.2

@@ -8,12 +8,12 @@ from pathlib import Path
 import ipywidgets as widgets
 
 from helpers.checks import Lesson, Question
-from helpers.instructor.folder import current_rows, save_mark, solutions_folder
-from helpers.instructor.gradebook import Written, lessons_of
-from helpers.instructor.marks import Mark
-from helpers.instructor.pages import render
-from helpers.instructor.records import Records
-from helpers.instructor.submission import read_notebook
+from helpers.instructor.intake.notebooks import read_notebook
+from helpers.instructor.marking.folder import current_rows, save_mark, solutions_folder
+from helpers.instructor.marking.gradebook import Written, lessons_of
+from helpers.instructor.marking.marks import Mark
+from helpers.instructor.marking.records import Records
+from helpers.instructor.reports.pages import render
 
 STUDENTS_A_PAGE = 10
 UNMARKED = "unmarked"

@@ -12,10 +12,17 @@ from threading import Lock
 from typing import NamedTuple
 
 from helpers.checks import Outcome, Verdict, decide
-from helpers.instructor.records import Result
-from helpers.instructor.sandbox.launch import Kernel, Launcher
-from helpers.instructor.sandbox.limits import MEGABYTE, MEMORY, PROCESSES, SECONDS_TO_START, Ending, Reply
-from helpers.instructor.submission import CHECK, STUDENT, Notebook, exercise
+from helpers.instructor.execution.sandbox.launch import Kernel, Launcher
+from helpers.instructor.execution.sandbox.limits import (
+    MEGABYTE,
+    MEMORY,
+    PROCESSES,
+    SECONDS_TO_START,
+    Ending,
+    Reply,
+)
+from helpers.instructor.intake.notebooks import CHECK, STUDENT, Notebook, exercise
+from helpers.instructor.marking.records import Result
 from helpers.lessons import load_lesson
 
 TIMEOUTS_A_NOTEBOOK = 20
@@ -23,7 +30,7 @@ MOST_NOTES = 20
 RANKS = {Outcome.NOT_ATTEMPTED: 0, Outcome.NOT_YET: 1, Outcome.CORRECT: 2}
 MISSING_PACKAGE = re.compile(r"ModuleNotFoundError: No module named '([\w.]{1,80})'")
 # Names only builtins, so that it still works after the student's `%reset`.
-PROBE = '__import__("importlib").import_module("helpers.instructor.sandbox.kernel").probe({!r}, {!r}, {})'
+PROBE = f'__import__("importlib").import_module("{__package__}.sandbox.kernel").probe({{!r}}, {{!r}}, {{}})'
 
 # A judge silences the output of the whole process, so two must not overlap.
 _judging = Lock()

@@ -4,8 +4,8 @@ import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from helpers.instructor.files import read_versioned, write_versioned
-from helpers.instructor.names import name_key
+from helpers.instructor.intake.names import name_key
+from helpers.instructor.storage import read_versioned, write_versioned
 
 MARKS_FILE = "marks.json"
 

@@ -7,10 +7,10 @@ import zipfile
 
 import pytest
 
-from helpers.instructor import download
 from helpers.instructor.build import WRITTEN_STUB
-from helpers.instructor.intake import take_in
-from helpers.instructor.submission import read_notebook, recognise, written_answers
+from helpers.instructor.intake import downloads
+from helpers.instructor.intake.arrivals import take_in
+from helpers.instructor.intake.notebooks import read_notebook, recognise, written_answers
 from tests.instructor.handing_in import (
     LESSON,
     START,
@@ -169,7 +169,7 @@ def test_students_zip_without_one_clear_notebook_is_for_review(taken, content, r
 
 
 def test_large_file_is_refused_and_the_rest_is_read(taken, monkeypatch):
-    monkeypatch.setattr(download, "LARGEST_FILE", 2**20)
+    monkeypatch.setattr(downloads, "LARGEST_FILE", 2**20)
     large, small = taken({"a.ipynb": bytes(2**20 + 1), "b.ipynb": started()})
     assert "larger than 1 MB" in large.problem and not small.problem
 
@@ -177,7 +177,7 @@ def test_large_file_is_refused_and_the_rest_is_read(taken, monkeypatch):
 @pytest.mark.parametrize(("limit", "message"), [("LARGEST_ZIP", "MB"), ("MOST_FILES", "files")])
 def test_zip_past_a_limit_is_refused(tmp_path, monkeypatch, limit, message):
     path = zip_of(tmp_path / "class.zip", {"a": bytes(10**5), "b": b""})
-    monkeypatch.setattr(download, limit, {"LARGEST_ZIP": 10**4, "MOST_FILES": 1}[limit])
+    monkeypatch.setattr(downloads, limit, {"LARGEST_ZIP": 10**4, "MOST_FILES": 1}[limit])
     with pytest.raises(ValueError, match=f"holds more than .* {message}"):
         entries(path)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from helpers.checks import Outcome, Verdict
-from helpers.instructor.files import read_versioned, write_versioned
-from helpers.instructor.roster import Student
+from helpers.instructor.intake.roster import Student
+from helpers.instructor.storage import read_versioned, write_versioned
 
 RECORDS = "records"
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from helpers.instructor import marking
-from helpers.instructor.folder import prepare_marking
-from helpers.instructor.marking import MarkingView
-from helpers.instructor.marks import read_marks
+from helpers.instructor.marking import view as marking
+from helpers.instructor.marking.folder import prepare_marking
+from helpers.instructor.marking.marks import read_marks
+from helpers.instructor.marking.view import MarkingView
 from tests.checkout import ROOT
 from tests.instructor.handing_in import LESSON, column, folder_of, worked
 from tests.lessons.course import solution, tagged
@@ -103,7 +103,7 @@ def test_view_opens_on_the_first_page_with_work_to_do(out, monkeypatch):
 
 
 def test_view_works_without_solutions_and_says_how_to_get_them(out, monkeypatch, tmp_path):
-    monkeypatch.setattr("helpers.instructor.folder.PACKAGE", tmp_path / "site-packages" / "helpers")
+    monkeypatch.setattr("helpers.instructor.marking.folder.PACKAGE", tmp_path / "site-packages" / "helpers")
     assert "--solutions" in guide(MarkingView(out))
     prepare_marking(out, ROOT / "solutions")
     assert "Model answer" in guide(MarkingView(out))

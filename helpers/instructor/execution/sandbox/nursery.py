@@ -21,10 +21,10 @@ from pathlib import Path
 import psutil
 from jupyter_client.connect import write_connection_file
 
-from helpers.instructor.sandbox import kernel, namespaces
-from helpers.instructor.sandbox.limits import SECONDS_TO_START
-from helpers.instructor.sandbox.link import Link, is_alive
-from helpers.instructor.submission import exercise
+from helpers.instructor.execution.sandbox import kernel, namespaces
+from helpers.instructor.execution.sandbox.limits import SECONDS_TO_START
+from helpers.instructor.execution.sandbox.link import Link, is_alive
+from helpers.instructor.intake.notebooks import exercise
 from helpers.lessons import load_lesson
 
 

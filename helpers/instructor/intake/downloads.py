@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from helpers.instructor.sandbox.limits import MEGABYTE
-from helpers.instructor.submission import NotGradable
+from helpers.instructor.execution.sandbox.limits import MEGABYTE
+from helpers.instructor.intake.notebooks import NotGradable
 
 LARGEST_FILE = 50 * MEGABYTE
 LARGEST_ZIP = 4096 * MEGABYTE

@@ -19,10 +19,10 @@ from typing import Any, Protocol
 import psutil
 from jupyter_client.connect import write_connection_file
 
-from helpers.instructor.sandbox import limits
-from helpers.instructor.sandbox.limits import CannotContain, Ending, Reply
-from helpers.instructor.sandbox.link import SECONDS_BETWEEN_LOOKS, Link, is_alive
-from helpers.instructor.sandbox.visible import clean_environment, visible_paths
+from helpers.instructor.execution.sandbox import limits
+from helpers.instructor.execution.sandbox.limits import CannotContain, Ending, Reply
+from helpers.instructor.execution.sandbox.link import SECONDS_BETWEEN_LOOKS, Link, is_alive
+from helpers.instructor.execution.sandbox.visible import clean_environment, visible_paths
 
 # The relay keeps time itself. This much later, the grader stops relying on it.
 SECONDS_OF_GRACE = limits.SECONDS_TO_OBEY_INTERRUPT + 10

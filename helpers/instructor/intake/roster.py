@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from helpers.instructor.names import name_key, tidy
+from helpers.instructor.intake.names import name_key, tidy
 
 LARGEST_ROSTER = 5 * 2**20
 WHOLE_NAME = ("student", "name", "full name", "student name")

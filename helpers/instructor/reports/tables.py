@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from helpers.instructor.files import write_table
-from helpers.instructor.gradebook import NO_LESSON, Row, by_student, lessons_of, total
+from helpers.instructor.marking.gradebook import NO_LESSON, Row, by_student, lessons_of, total
+from helpers.instructor.storage import write_table
 
 POINTS = ("auto_points", "auto_max", "manual_points", "manual_max")
 TABLES = {

@@ -1,0 +1,1 @@
+"""Run the notebooks that students hand in, each in a contained kernel."""

@@ -1,0 +1,1 @@
+"""From a download to submissions: which lesson each file is for, and whose it is."""
