@@ -7,7 +7,10 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-INSTRUCTOR_EXTRA = ("filelock", "jinja2", "jupyter_client", "psutil")
+INSTRUCTOR_EXTRA = (
+    *("anyascii", "filelock", "jinja2", "jupyter_client", "markdown_it", "math_core", "mdit_py_plugins"),
+    *("nh3", "openpyxl", "psutil", "tornado"),
+)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -47,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument(
         "--timeout", type=_seconds, default=120, metavar="SECONDS", help="a cell; default: 120"
     )
-    grade.add_argument("--roster", type=Path, metavar="CSV", help="the class, to see who is missing")
+    grade.add_argument("--roster", type=Path, metavar="FILE", help="the class, as CSV or .xlsx")
     grade.add_argument("--jobs", type=_count, metavar="N", help="notebooks at a time; default: one a core")
     grade.add_argument("--fresh", action="store_true", help="drop earlier runs' rows and roster; keep marks")
     grade.add_argument(
@@ -55,9 +58,19 @@ def _parser() -> argparse.ArgumentParser:
     )
     grade.set_defaults(run=_grade)
 
-    mark = commands.add_parser("mark", help="open JupyterLab to mark the written answers")
+    mark = commands.add_parser("mark", help="open a page in which to mark and to review")
     mark.add_argument("out", type=Path, metavar="DIR", help="the folder that was graded into")
     mark.set_defaults(run=_mark)
+
+    export = commands.add_parser("export", help="fill in a lesson's grades for Canvas or Moodle")
+    export.add_argument("marks", type=Path, metavar="DIR", help="the folder that was graded into")
+    export.add_argument("--lesson", required=True, metavar="NUMBER", help="for example 01")
+    export.add_argument(
+        "--sheet", type=Path, metavar="FILE", required=True, help="Canvas's gradebook or Moodle's worksheet"
+    )
+    export.add_argument("--out", type=Path, metavar="FOLDER", required=True, help="for the files to upload")
+    export.add_argument("--column", metavar="NAME", help="the assignment, if its title does not tell")
+    export.set_defaults(run=_export)
 
     for command in grade, mark:
         command.add_argument("--solutions", type=Path, metavar="DIR", help="model answers, for marking")
@@ -121,20 +134,30 @@ def _grade(options: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         print("Stopped. Run the same command again to go on from here.", file=sys.stderr)
         raise
-    # Names may be in a script that this terminal's encoding lacks.
-    encoding = sys.stdout.encoding or "utf-8"
-    print(str(summary).encode(encoding, errors="replace").decode(encoding))
+    _print_names(str(summary))
     return 0
 
 
 def _mark(options: argparse.Namespace) -> int:
     _require_instructor_extra()
-    from helpers.handout.lab import open_lab
-    from helpers.instructor.marking.folder import MARKING_NOTEBOOK, prepare_marking
+    from helpers.instructor.marking.view.server import serve
 
-    prepare_marking(options.out, options.solutions)
-    open_lab(options.out, MARKING_NOTEBOOK, port=options.port, browser=not options.no_browser)
+    serve(options.out, options.solutions, port=options.port, browser=not options.no_browser)
     return 0
+
+
+def _export(options: argparse.Namespace) -> int:
+    _require_instructor_extra()
+    from helpers.instructor.reports.export import export
+
+    _print_names(str(export(options.marks, options.lesson, options.sheet, options.out, options.column)))
+    return 0
+
+
+def _print_names(text: str) -> None:
+    """Names may be in a script that this terminal's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, errors="replace").decode(encoding))
 
 
 def _require_instructor_extra() -> None:

@@ -1,32 +1,34 @@
-"""Write files whole or not at all."""
+"""Write files whole or not at all, and one process at a time."""
 
-import csv
 import hashlib
-import io
 import json
 import os
-import re
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-FORMAT = 1
-# Spreadsheets in many countries start a new cell at a semicolon, whatever the quotes say.
-FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[ "]{0,99}[=+\-@＝＋－＠])""")
-# As a number, such an id would lose its first or its last digits.
-FRAGILE_NUMBER = re.compile(r"0\d+|\d{16,}")
+from filelock import FileLock, Timeout
+
+FORMAT = 2
+RECORDS = "records"
 
 
 def digest(*parts: object) -> str:
     """A short name for some JSON data."""
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+    return content_digest(json.dumps(parts).encode())
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file in one step, unless it already holds this text."""
-    content = text.encode(errors="replace")
-    if path.is_file() and path.read_bytes() == content:
+def content_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step, unless it already has this content."""
+    if isinstance(content, str):
+        content = content.encode(errors="replace")
+    if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
@@ -40,33 +42,30 @@ def write_whole(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[str | float | None]]) -> None:
-    """Write CSV for a spreadsheet: marked as UTF-8, with None empty, and text that stays text."""
-    text = io.StringIO()
-    csv.writer(text).writerows([columns, *(map(_table_cell, row) for row in rows)])
-    write_whole(path, f"\N{BOM}{text.getvalue()}")
-
-
 def write_versioned(path: Path, content: dict[str, Any]) -> None:
-    """Write JSON that says which format it is in."""
-    write_whole(path, json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False) + "\n")
+    """Write JSON that says which format it is in. Dataclasses become objects."""
+    write_whole(path, json.dumps({"format": FORMAT, **content}, default=vars, ensure_ascii=False) + "\n")
 
 
-def read_versioned(path: Path) -> dict[str, Any]:
-    """The content that `write_versioned` was given."""
+def parse_versioned(text: bytes, path: Path, formats: Collection[int] = (FORMAT,)) -> dict[str, Any]:
+    """The JSON object in the file ``path``, which must be in one of these formats."""
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(text)
     except ValueError as problem:
-        raise ValueError(f"{path} is not valid JSON ({problem}). Mend it, or restore a copy.") from None
-    found = content.pop("format", None) if isinstance(content, dict) else None
-    if found != FORMAT:
+        raise ValueError(f"{path} is not valid JSON ({problem}). Fix it, or restore a copy.") from None
+    found = content.get("format") if isinstance(content, dict) else None
+    if found not in formats:
         raise ValueError(f"{path} has format {found}, and this release of Foldwise reads format {FORMAT}.")
     return content
 
 
-def _table_cell(value: str | float | None) -> str:
-    if isinstance(value, str):
-        if FRAGILE_NUMBER.fullmatch(value):
-            return f"'{value}"
-        return FORMULA_START.sub(r"\1'", value.replace("\0", ""))
-    return "" if value is None else f"{value:g}"
+@contextmanager
+def locked(out: Path, purpose: str, seconds: float = 120) -> Iterator[None]:
+    """Be the only one who works on the folder ``out`` for this purpose."""
+    (out / RECORDS).mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(out / RECORDS / f"{purpose}.lock").acquire(timeout=seconds, poll_interval=0.01)
+    except Timeout:
+        raise ValueError(f"another foldwise is {purpose} into {out}. Wait until it has finished.") from None
+    with held:
+        yield

@@ -9,6 +9,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import nbformat
 
 from helpers.instructor.build import tags
+from helpers.instructor.marking.edits import give_mark
+from helpers.instructor.marking.folder import MarksFolder
+from helpers.instructor.reports.publishing import Publisher
 from tests.lessons.course import checked_ids, exercise, model_answers, tagged
 
 START = "00_start_here"
@@ -90,3 +93,36 @@ def column(out, name, source="gradebook.csv"):
     rows = table(out, source)
     assert len({row["student"] for row in rows}) == len(rows)
     return {row["student"]: row[name] for row in rows}
+
+
+def essay(*answers, student="", lesson=LESSON):
+    """A lesson with no task done, and these written answers."""
+    return worked(lesson, written=answers, student=student, brief=True)
+
+
+def book_of(out):
+    return MarksFolder(out).read()
+
+
+def row_of(out, student, lesson=LESSON):
+    (row,) = (row for row in book_of(out).rows if (row.student.name, row.lesson.name) == (student, lesson))
+    return row
+
+
+def edit(out, change, *arguments, **options):
+    """Do what a button of the view does, and bring the tables up to date."""
+    MarksFolder(out).change(lambda book: change(book, *arguments, **options))
+    return Publisher(out).publish()
+
+
+def mark(out, student, question, lesson=LESSON, **changes):
+    return edit(out, give_mark, row_of(out, student, lesson).work.counted.id, question, changes)
+
+
+def file_id(out, name):
+    (found,) = (file.id for file in book_of(out).classlist.files.values() if file.file == name)
+    return found
+
+
+def page(out, name):
+    return (out / name).read_text(encoding="utf-8")

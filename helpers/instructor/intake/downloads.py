@@ -2,8 +2,10 @@
 
 import io
 import os
+import time
 import zlib
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +18,7 @@ LARGEST_FILE = 50 * MEGABYTE
 LARGEST_ZIP = 4096 * MEGABYTE
 MOST_FILES = 20_000
 CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+UTF_8_FLAG = 0x800
 
 
 class File(NamedTuple):
@@ -23,15 +26,16 @@ class File(NamedTuple):
 
     name: str
     read: Callable[[], bytes]
+    modified: float
 
 
-def files_in(download: Path, passed_over: Collection[Path] = ()) -> Iterator[File]:
+def files_in(download: Path, skipped: Collection[Path] = ()) -> Iterator[File]:
     """The files of a folder or a zip, or the one file, by their paths within it."""
     if download.is_dir():
-        return _folder_files(download.resolve(), {path.resolve() for path in passed_over})
+        return _folder_files(download.resolve(), {path.resolve() for path in skipped})
     if download.suffix.lower() == ".zip":
         return _zip_files(download)
-    return iter([File(download.name, partial(_read_file, download.resolve()))])
+    return iter([File(download.name, partial(_read_file, download.resolve()), download.stat().st_mtime)])
 
 
 def notebook_in_zip(content: bytes) -> bytes:
@@ -52,19 +56,26 @@ def _is_clutter(name: str) -> bool:
     return hidden or name in CLUTTER
 
 
-def _folder_files(folder: Path, passed_over: set[Path]) -> Iterator[File]:
+def _folder_files(folder: Path, skipped: set[Path]) -> Iterator[File]:
     paths: list[Path] = []
     # A folder that cannot be listed or is a link takes a file's place, and so gets a row with the reason.
     for parent, folders, files in os.walk(folder, onerror=lambda error: paths.append(Path(error.filename))):
         wanted = {name for name in folders + files if not _is_clutter(name)}
-        wanted -= {name for name in wanted if Path(parent, name) in passed_over}
+        wanted -= {name for name in wanted if Path(parent, name) in skipped}
         links = {name for name in folders if Path(parent, name).is_symlink()}
         paths.extend(Path(parent, name) for name in wanted & {*files, *links})
         folders[:] = wanted & {*folders}
         _require_few(len(paths), folder)
     for path in sorted(paths):
         name = path.relative_to(folder).as_posix().encode(errors="replace").decode()
-        yield File(name, partial(_read_file, path))
+        yield File(name, partial(_read_file, path), _modified(path))
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.lstat().st_mtime
+    except OSError:
+        return 0
 
 
 def _read_file(path: Path) -> bytes:
@@ -96,18 +107,23 @@ def _zip_files(path: Path) -> Iterator[File]:
 
 def _entries(archive: ZipFile) -> Iterator[File]:
     for info in sorted(archive.infolist(), key=lambda info: info.filename):
-        parts = info.filename.replace("\\", "/").split("/")
+        parts = _entry_name(info).replace("\\", "/").split("/")
         if parts[-1] and not any(map(_is_clutter, parts)):
             name = "/".join(part for part in parts if part not in {"", ".", ".."})
-            yield File(name, partial(_read_entry, archive, info))
+            yield File(name, partial(_read_entry, archive, info), time.mktime((*info.date_time, 0, 0, -1)))
+
+
+def _entry_name(info: ZipInfo) -> str:
+    """Without the flag, a name is in code page 437, as Windows writes it. But macOS writes UTF-8."""
+    if not info.flag_bits & UTF_8_FLAG:
+        with suppress(UnicodeError):
+            return info.filename.encode("cp437").decode()
+    return info.filename
 
 
 def _open_zip(file: Path | io.BytesIO) -> ZipFile:
     try:
-        # macOS writes names in UTF-8 without saying so.
-        return ZipFile(file, metadata_encoding="utf-8")
-    except UnicodeDecodeError:
-        raise NotGradable("holds file names that are not in UTF-8; unpack it and grade the folder") from None
+        return ZipFile(file)
     except (BadZipFile, NotImplementedError, ValueError):
         raise NotGradable("is cut off, or is not a zip; get it again") from None
 

@@ -2,21 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from helpers.handout.exercises import exercise_paths, lesson_names
-from helpers.instructor.build import WRITTEN_STUB
+from helpers.instructor.storage import content_digest
 
 MOST_CELLS = 2000
-MOST_CHARACTERS = 1_000_000
-CHECK = re.compile(r"""\bcheck\(\s{0,9}["'](\w+)["']\s{0,9}\)""")
+MOST_CHARACTERS = 5_000_000
+CHECK = re.compile(r"""\bcheck\(\s{0,9}["'](\w+)["']\s{0,9}[,)]""")
 STUDENT = re.compile(r"""^student *= *(["'“])(.{0,200}?)(?:\1|”) *(?:#.*)?$""", re.MULTILINE)
-QUESTION = re.compile(r"^#{1,6} *Question (\w+)\b.*", re.MULTILINE)
 RELEASE = re.compile(r"""open_lesson\(["']\w+["'], release=["']([\w.+]{1,30})["']\)""")
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/svg+xml")
+INLINE_IMAGE = re.compile(r"data:image/[\w+]{1,20};base64,[A-Za-z0-9+/=]+")
+TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 class NotGradable(ValueError):
@@ -24,10 +25,23 @@ class NotGradable(ValueError):
 
 
 class Cell(NamedTuple):
+    """``output`` is what a code cell showed when it was saved, as Markdown."""
+
     kind: str
     source: str
     tags: tuple[str, ...] = ()
     id: str = ""
+    output: str = ""
+
+    @property
+    def first_line(self) -> str:
+        return self.source.partition("\n")[0]
+
+    @property
+    def as_markdown(self) -> str:
+        if self.kind == "markdown" or not self.source:
+            return self.source
+        return f"{fenced(self.source, 'python' if self.kind == 'code' else '')}\n\n{self.output}".rstrip()
 
 
 TEXT = Cell("markdown", "")
@@ -35,9 +49,10 @@ TEXT = Cell("markdown", "")
 
 @dataclass(frozen=True)
 class Notebook:
-    """The cells of a notebook, without their outputs."""
+    """Cells refer to their ``images`` as ``attachment:DIGEST``, so a text changes when its image does."""
 
     cells: tuple[Cell, ...]
+    images: dict[str, str] = field(default_factory=dict)
 
     @property
     def code(self) -> list[str]:
@@ -74,14 +89,15 @@ def read_notebook(content: bytes) -> Notebook:
     """Not by nbformat, which refuses files that editors write and that run well."""
     if not content.strip():
         raise NotGradable("is empty")
+    images: dict[str, str] = {}
     try:
-        cells = tuple(map(_cell, json.loads(content)["cells"]))
+        cells = tuple(_cell(raw, images) for raw in json.loads(content)["cells"][: MOST_CELLS + 1])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         cut_off = b'"cells"' in content or b'"nbformat"' in content
         raise NotGradable("is cut off or damaged" if cut_off else "is not a notebook") from None
     if len(cells) > MOST_CELLS or sum(len(cell.source) for cell in cells) > MOST_CHARACTERS:
         raise NotGradable(f"has more than {MOST_CELLS:,} cells or {MOST_CHARACTERS:,} characters in them")
-    return Notebook(cells)
+    return Notebook(cells, images)
 
 
 @cache
@@ -93,11 +109,11 @@ def exercise(lesson: str) -> Notebook:
 def recognise(notebook: Notebook) -> str:
     """The name of the lesson that a notebook works through."""
     words, checked = set(re.findall(r"\w+", "\n".join(notebook.code))), set(notebook.checked)
-    first_lines = {_first_line(cell) for cell in notebook.cells}
+    first_lines = {cell.first_line for cell in notebook.cells}
     evidence = {}
     for lesson in lesson_names():
         ids = set(exercise(lesson).checked)
-        labels = (lesson in words) + (_first_line(exercise(lesson).cells[0]) in first_lines)
+        labels = (lesson in words) + (exercise(lesson).cells[0].first_line in first_lines)
         # One familiar variable name could be chance.
         if labels or ids & checked or 2 * len(ids & words) >= len(ids):
             evidence[lesson] = labels + len(ids & words)
@@ -109,42 +125,70 @@ def recognise(notebook: Notebook) -> str:
     return best
 
 
-def written_answers(notebook: Notebook, lesson: str) -> dict[str, str | None]:
-    """For each question, all that was typed between it and the lesson's next cell; None if it is gone."""
-    given = exercise(lesson).cells
-    landmarks = {_first_line(cell) for cell in given if "written" not in cell.tags}
-    answers = {}
-    for prompt, stub in pairwise(given):
-        if "written" in stub.tags:
-            (question_id,) = QUESTION.findall(prompt.source)
-            typed = list(_typed_under(question_id, notebook.cells, prompt, landmarks))
-            typed = typed or [cell.source for cell in notebook.cells if cell.id == stub.id]
-            parts = dict.fromkeys(part.replace(WRITTEN_STUB, "").strip() for part in typed)
-            answers[question_id] = "\n\n".join(filter(None, parts)) if typed else None
-    return answers
+def defines(source: str, name: str) -> bool:
+    """Whether a cell gives this name a value."""
+    return bool(
+        re.search(rf"^(?:(?:def|class) +{name}\b|(?:\w+, *)*{name}\b(?:, *\w+)* *[=:])", source, re.M)
+    )
 
 
-def _typed_under(question_id: str, cells: Sequence[Cell], prompt: Cell, landmarks: set[str]) -> Iterator[str]:
-    under_it = False
-    for cell in cells:
-        heading = QUESTION.search(cell.source) if cell.kind != "code" else None
-        if heading or _first_line(cell) in landmarks or "rubric" in cell.tags:
-            under_it = heading is not None and heading[1] == question_id
-            if heading and under_it:
-                # Students also type into the question's own cell.
-                lines = cell.source[heading.end() :].splitlines()
-                yield "\n".join(line for line in lines if line not in prompt.source.splitlines())
-        elif under_it:
-            yield cell.source
+def fenced(text: str, language: str = "") -> str:
+    """Markdown that shows this text as it is."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
-def _cell(raw: dict) -> Cell:
-    source = "".join(raw.get("source") or "").replace("\r\n", "\n").strip("\n").rstrip()
-    tags = (raw.get("metadata") or {}).get("tags") or ()
+def _cell(raw: dict[str, Any], images: dict[str, str]) -> Cell:
+    kind, source, metadata = str(raw["cell_type"]), _text(raw.get("source")), raw.get("metadata") or {}
+    if kind == "markdown":
+        source = INLINE_IMAGE.sub(lambda image: _keep_image(image[0], images), source)
+        # The longest name first, since "image.png" is also how "image.png-2" starts.
+        for name, bundle in sorted((raw.get("attachments") or {}).items(), key=lambda item: -len(item[0])):
+            for written in {name, quote(name)} if (address := _image(bundle, images)) else ():
+                source = source.replace(f"attachment:{written}", address)
+    try:
+        output = "\n\n".join(filter(None, (_output(each, images) for each in raw.get("outputs") or ())))
+    except (TypeError, AttributeError):
+        # Stored outputs count for nothing, so damaged ones must not cost any points.
+        output = ""
+    # Colab keeps a cell's id in its metadata.
+    cell_id = str(raw.get("id") or metadata.get("id", ""))
+    return Cell(kind, source, tuple(map(str, metadata.get("tags") or ())), cell_id, output)
+
+
+def _output(raw: dict[str, Any], images: dict[str, str]) -> str:
+    bundle = raw.get("data") or {}
+    if address := _image(bundle, images):
+        return f"![Figure]({address})"
+    if "text/markdown" in bundle:
+        return _text(bundle["text/markdown"])
+    if "application/vnd.plotly.v1+json" in bundle or "application/vnd.jupyter.widget-view+json" in bundle:
+        return "*(An interactive figure, which only JupyterLab can show.)*"
+    if "text/html" in bundle:
+        # A blank line would end the HTML, and Markdown would read the rest as text.
+        return "<div>" + re.sub(r"\n\s*\n", "\n", _text(bundle["text/html"])) + "</div>"
+    error = f"{raw['ename']}: {raw.get('evalue')}" if "ename" in raw else None
+    text = _text(error or raw.get("text") or bundle.get("text/plain"))
+    return fenced(TERMINAL_COLOUR.sub("", text)) if text else ""
+
+
+def _image(bundle: dict[str, Any], images: dict[str, str]) -> str:
+    kind = next((kind for kind in IMAGE_TYPES if kind in bundle), None)
+    if kind is None:
+        return ""
+    content = _text(bundle[kind])
+    # An SVG is stored as its text, and all other images in base64.
+    encoded = f",{quote(content)}" if "<" in content else f";base64,{''.join(content.split())}"
+    return _keep_image(f"data:{kind}{encoded}", images)
+
+
+def _keep_image(data: str, images: dict[str, str]) -> str:
+    address = f"attachment:{content_digest(data.encode())}"
+    images[address] = data
+    return address
+
+
+def _text(lines: str | list[str] | None) -> str:
+    text = (lines if isinstance(lines, str) else "".join(lines or "")).replace("\r\n", "\n")
     # JSON can hold half of a surrogate pair, which no file or kernel would take.
-    text = source.encode(errors="replace").decode()
-    return Cell(str(raw["cell_type"]), text, tuple(map(str, tags)), str(raw.get("id", "")))
-
-
-def _first_line(cell: Cell) -> str:
-    return cell.source.partition("\n")[0]
+    return text.strip("\n").rstrip().encode(errors="replace").decode()

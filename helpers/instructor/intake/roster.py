@@ -1,127 +1,132 @@
-"""Read the list of a course's students, and find the name on a file in it."""
+"""Read the list of a course's students: the instructor's own, or a platform's export."""
 
-import csv
-import io
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from helpers.instructor.intake.names import name_key, tidy
+from helpers.instructor.intake.names import id_key, letters, may_be_one, name_key, tidy
+from helpers.instructor.intake.platforms import MOODLE
+from helpers.instructor.intake.spreadsheets import Spreadsheet, cell, read_spreadsheet
+from helpers.instructor.intake.submissions import Submission
 
-LARGEST_ROSTER = 5 * 2**20
 WHOLE_NAME = ("student", "name", "full name", "student name")
-FIRST_NAME = ("first name", "firstname", "given name")
+FIRST_NAME = ("first name", "firstname", "given name", "name")
 LAST_NAME = ("last name", "lastname", "surname", "family name")
-# Canvas puts this among the students when it exports a gradebook.
-NOT_A_STUDENT = "Points Possible"
+GROUP = ("group", "group name", "groups", "team")
+# The first of these that a student has is their id in the gradebook.
+ID_COLUMNS = (
+    *("id", "canvas id", "canvas user id", "username", "user name", "id number", "student id"),
+    *("student number", "orgdefinedid", "sis user id", "sis login id", "email address", "email"),
+)
+# Canvas puts these among the students when it exports a gradebook.
+NOT_A_STUDENT = ("Points Possible", "Student, Test", "Test Student")
+# The first column of Moodle's grading worksheet, in any language: "Participant 501".
+PARTICIPANT = re.compile(r"\D+?(\d+)")
+WORKSHEET_COLUMNS = 6
 
 
-@dataclass(frozen=True)
-class Student:
+@dataclass
+class Listed:
+    """One student of the roster.
+
+    ``ids`` are by column. ``participant`` is the number on a Moodle worksheet, which holds for one
+    assignment only. ``participants`` has those numbers by their scope, once their lessons are known.
+    """
+
     name: str
-    id: str = ""
+    ids: dict[str, str] = field(default_factory=dict)
+    group: str = ""
+    participant: str = ""
+    participants: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return next(iter(self.ids.values()), "")
+
+    @property
+    def key(self) -> str:
+        return f"id {id_key(self.id)}" if self.id else f"name {name_key(self.name)}"
 
 
-def read_roster(path: Path) -> list[Student]:
-    """The students in a CSV file that has a column of names, or one each of first and last names."""
-    if path.stat().st_size > LARGEST_ROSTER:
-        raise ValueError(f"{path} is larger than {LARGEST_ROSTER // 2**20} MB, which no roster is.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        tables = [list(csv.reader(io.StringIO(text), delimiter=delimiter)) for delimiter in ",;\t"]
-    except (UnicodeError, csv.Error):
-        raise ValueError(
-            f'{path} is not CSV in UTF-8. In your spreadsheet, save it as "CSV UTF-8".'
-        ) from None
-    headers = [(line, table) for table in tables for line, row in enumerate(table) if _name_columns(row)]
-    if not headers:
+def read_roster(path: Path) -> list[Listed]:
+    """The students in a CSV or .xlsx file that has a column of names, or one each of first and last names."""
+    sheet = read_spreadsheet(path, lambda row, below: bool(_name_columns(_titles(row, below))))
+    if sheet.header_at is None:
         raise ValueError(
             f"{path} has no column of names. Head it `student` or `name`, "
             "or give two columns, `first name` and `last name`."
         )
-    line, table = min(headers, key=lambda header: (header[0], -len(header[1][header[0]])))
-    students = _students(table, line, path)
+    students = list(_students(sheet, path))
     if not students:
         raise ValueError(f"{path} lists no students under its header.")
-    return _told_apart(students, path)
-
-
-class Roster:
-    """Finds students by their id, or by their name as a platform writes it."""
-
-    def __init__(self, students: Sequence[Student]) -> None:
-        self.by_key = {name_key(student.name): student for student in students}
-        self.by_spelling = defaultdict(set)
-        for student in students:
-            words = name_key(student.name.removesuffix(f" ({student.id})")).split()
-            orders = ["".join(words[start:] + words[:start]) for start in range(len(words))]
-            for spelling in filter(None, [*orders, student.id]):
-                self.by_spelling[_spelling(spelling)].add(student)
-
-    def find(self, name: str, account: str) -> Student | None:
-        """The one student who fits. ``doejane`` and ``Doe, Jane`` both fit ``Jane Doe``."""
-        if exact := self.by_key.get(name_key(name)):
-            return exact
-        fitting = self.by_spelling.get(_spelling(name.removesuffix(f" ({account})")), set())
-        if len(fitting) > 1:
-            fitting = {student for student in fitting if account and student.id == account}
-        return next(iter(fitting)) if len(fitting) == 1 else None
-
-
-def _column(header: Sequence[str], titles: Sequence[str]) -> int | None:
-    keys = [name_key(title) for title in header]
-    return next((keys.index(title) for title in titles if title in keys), None)
-
-
-def _name_columns(header: Sequence[str]) -> list[int]:
-    first, last, whole = (_column(header, titles) for titles in (FIRST_NAME, LAST_NAME, WHOLE_NAME))
-    if first is not None and last is not None:
-        return [first, last]
-    return [] if whole is None else [whole]
-
-
-def _students(table: list[list[str]], header_line: int, path: Path) -> list[Student]:
-    header, students = table[header_line], []
-    columns, id_column = _name_columns(header), _column(header, ["id"])
-    for line, row in enumerate(table[header_line + 1 :], start=header_line + 2):
-        if any(map(str.strip, row[len(header) :])):
-            raise ValueError(
-                f"{path}, row {line}: more cells than the header. Quote a name that has a comma."
-            )
-        cells = dict(enumerate(row))
-        name = tidy(" ".join(cells.get(column, "") for column in columns))
-        if _letters(name) and name != NOT_A_STUDENT and row != header:
-            number = "" if id_column is None else tidy(cells.get(id_column, ""))
-            students.append(Student(name, number.removesuffix(".0")))
+    key, count = Counter(student.key for student in students).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"{path} has the {key} {count} times. Remove a row, or give each its own `id`.")
     return students
 
 
-def _told_apart(students: list[Student], path: Path) -> list[Student]:
-    counts = Counter(name_key(student.name) for student in students)
-    named = [
-        Student(f"{student.name} ({student.id})", student.id)
-        if counts[name_key(student.name)] > 1 and student.id
-        else student
-        for student in students
-    ]
-    key, count = Counter(name_key(student.name) for student in named).most_common(1)[0]
-    if count > 1:
-        raise ValueError(
-            f"{path} lists {key!r} {count} times. Remove a row, or give each an `id` of its own."
-        )
-    return named
+def is_worksheet(header: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether these two rows start Moodle's grading worksheet, whose headers may be in any language."""
+    wide = len(header) >= WORKSHEET_COLUMNS and all(map(str.strip, header[:WORKSHEET_COLUMNS]))
+    return (wide or cell(header, 0) == "Identifier") and bool(PARTICIPANT.fullmatch(cell(below, 0)))
 
 
-def _spelling(name_or_id: str) -> str:
-    # A spreadsheet drops the zeros in front of an id.
-    return _letters(name_or_id).lstrip("0")
+def tie_participants(
+    roster: Sequence[Listed], earlier: Sequence[Listed], files: Sequence[Submission]
+) -> None:
+    """Tie a worksheet's numbers to the lessons of the download that they fit, and keep the earlier ties."""
+    ties = {student.key: student.participants for student in earlier}
+    by_number = {student.participant: student for student in roster}
+    votes: Counter[str] = Counter()
+    for file in files:
+        if file.sender and file.sender.platform == MOODLE.name and file.sender.account in by_number:
+            # A name of one word is Moodle's "Participant", which fits anybody.
+            name, listed = file.sender.name, by_number[file.sender.account]
+            votes[file.lesson] += 1 if " " not in name or may_be_one(name, listed.name) else -1
+    for student in roster:
+        new = {MOODLE.scope(lesson): student.participant for lesson in +votes if student.participant}
+        student.participants = ties.get(student.key, {}) | new
 
 
-def _letters(name: str) -> str:
-    """Without case, punctuation and Latin accents, which platforms drop from file names."""
-    decomposed = unicodedata.normalize("NFKD", name.casefold())
-    return "".join(
-        c for c in decomposed if unicodedata.category(c)[0] in "LNM" and not "\u0300" <= c <= "\u036f"
-    )
+def _titles(header: Sequence[str], below: Sequence[str]) -> list[str]:
+    titles = [name_key(title) for title in header]
+    emails = [at for at, text in enumerate(below[: len(titles)]) if "@" in text]
+    if not _name_columns(titles) and is_worksheet(header, below) and emails:
+        # Moodle translates the headers, but keeps their order.
+        titles[:2], titles[emails[0]] = ["identifier", "full name"], "email"
+    return titles
+
+
+def _column(titles: Sequence[str], wanted: Sequence[str]) -> int | None:
+    return next((titles.index(title) for title in wanted if title in titles), None)
+
+
+def _name_columns(titles: Sequence[str]) -> list[int]:
+    first, last, whole = (_column(titles, wanted) for wanted in (FIRST_NAME, LAST_NAME, WHOLE_NAME))
+    if first is not None and last is not None:
+        return [first, last]
+    if first is not None and whole is not None and first != whole and titles[whole] == "name":
+        return [first, whole]
+    return [] if whole is None else [whole]
+
+
+def _students(sheet: Spreadsheet, path: Path) -> Iterable[Listed]:
+    body = sheet.body()
+    titles = _titles(sheet.header, body[0][1] if body else [])
+    id_columns = {title: titles.index(title) for title in ID_COLUMNS if title in titles}
+    for number, row in body:
+        if any(map(str.strip, row[len(titles) :])):
+            raise ValueError(f"{path}, row {number}: more cells than the header. Quote a name with a comma.")
+        name = " ".join(cell(row, column) for column in _name_columns(titles))
+        if any("\n" in text for text in [name, *(cell(row, at) for at in id_columns.values())]):
+            raise ValueError(f'{path}, row {number}: a name or id has several lines. Look for a stray ".')
+        if not letters(name) or tidy(name) in NOT_A_STUDENT:
+            continue
+        # Brightspace puts # before an id, and a spreadsheet may put .0 after one.
+        ids = {title: tidy(cell(row, at)).lstrip("#'").removesuffix(".0") for title, at in id_columns.items()}
+        participant = PARTICIPANT.fullmatch(cell(row, _column(titles, ["identifier"])))
+        ids = {title: value for title, value in ids.items() if letters(value)}
+        group = tidy(cell(row, _column(titles, GROUP)))
+        yield Listed(tidy(name), ids, group, participant[1] if participant else "")

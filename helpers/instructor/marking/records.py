@@ -1,60 +1,18 @@
-"""What the grader remembers in an output folder, so that it can go on where it left off."""
+"""What the grader remembers in a marks folder. Only `foldwise grade` adds to it."""
 
 import secrets
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from helpers.checks import Outcome, Verdict
-from helpers.instructor.intake.roster import Student
-from helpers.instructor.storage import read_versioned, write_versioned
-
-RECORDS = "records"
-
-
-@dataclass(frozen=True)
-class Result:
-    """What came of running a notebook.
-
-    ``notes`` are for the student and a ``problem`` for the instructor. ``timeout`` is set if it was reached.
-    """
-
-    verdicts: dict[str, Verdict]
-    notes: list[str]
-    problem: str
-    timeout: float | None
-
-    @property
-    def points(self) -> int:
-        return sum(verdict.points for verdict in self.verdicts.values())
-
-    @classmethod
-    def from_json(cls, content: dict[str, Any]) -> "Result":
-        verdicts = {
-            task_id: Verdict(**{**verdict, "outcome": Outcome(verdict["outcome"])})
-            for task_id, verdict in content["verdicts"].items()
-        }
-        return cls(**{**content, "verdicts": verdicts})
-
-
-@dataclass
-class Entry:
-    """One file that was handed in.
-
-    ``account`` is the student's number on the course platform. ``replaces`` has the digests of the files
-    that they handed in before this one.
-    """
-
-    source: str
-    file: str
-    digest: str = ""
-    student: str = ""
-    account: str = ""
-    lesson: str = ""
-    problem: str = ""
-    answers: dict[str, str | None] = field(default_factory=dict)
-    result: Result | None = None
-    replaces: list[str] = field(default_factory=list)
+from helpers.handout.exercises import PACKAGE
+from helpers.instructor.execution.results import Result
+from helpers.instructor.intake.notebooks import Notebook, NotGradable, read_notebook
+from helpers.instructor.intake.platforms import Sender
+from helpers.instructor.intake.roster import Listed
+from helpers.instructor.intake.submissions import Submission
+from helpers.instructor.marking.outline import Outline
+from helpers.instructor.storage import RECORDS, parse_versioned, write_versioned, write_whole
 
 
 @dataclass
@@ -63,8 +21,9 @@ class Records:
 
     seed: int = field(default_factory=lambda: 1 + secrets.randbelow(2**31))
     solutions: str | None = None
-    roster: list[Student] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    roster: list[Listed] = field(default_factory=list)
+    lessons: dict[str, Outline] = field(default_factory=dict)
+    submissions: list[Submission] = field(default_factory=list)
 
     @staticmethod
     def path(out: Path) -> Path:
@@ -72,31 +31,57 @@ class Records:
 
     @classmethod
     def load(cls, out: Path) -> "Records":
-        if not cls.path(out).exists():
+        path = cls.path(out)
+        if not path.exists():
             raise ValueError(f"nothing has been graded into {out}. Run `foldwise grade` first.")
-        content = read_versioned(cls.path(out))
-        roster = [Student(**student) for student in content["roster"]]
-        entries = [
-            Entry(**{**entry, "result": entry["result"] and Result.from_json(entry["result"])})
-            for entry in content["entries"]
-        ]
-        return cls(content["seed"], content["solutions"], roster, entries)
+        content = parse_versioned(path.read_bytes(), path)
+        try:
+            roster = [Listed(**listed) for listed in content["roster"]]
+            lessons = {name: Outline.from_json(outline) for name, outline in content["lessons"].items()}
+            submissions = list(map(_submission, content["submissions"]))
+            return cls(content["seed"], content["solutions"], roster, lessons, submissions)
+        except (LookupError, TypeError, AttributeError) as problem:
+            raise ValueError(f"{path} is damaged ({problem!r}). Restore a copy.") from None
 
     def save(self, out: Path) -> None:
-        write_versioned(self.path(out), asdict(self))
+        write_versioned(self.path(out), vars(self))
+
+    def remember_solutions(self, solutions: Path) -> None:
+        if not any(solutions.glob("*.ipynb")):
+            raise ValueError(f"{solutions} holds no notebooks. Give the course's solutions/ folder.")
+        self.solutions = str(solutions.resolve())
+
+    @property
+    def solutions_folder(self) -> Path:
+        """The folder that was named, or else the checkout's. An installed wheel has none."""
+        return Path(self.solutions) if self.solutions else PACKAGE.parent / "solutions"
 
 
-def stored_result(out: Path, key: str, timeout: float) -> Result | None:
-    """The result of an earlier run of the same code, unless another time-out could change it."""
-    path = _result_path(out, key)
-    result = Result.from_json(read_versioned(path)) if path.exists() else None
-    return result if result and result.timeout in (None, timeout) else None
+def keep_notebook(out: Path, digest: str, content: bytes) -> None:
+    """Keep a copy for the marking view, since the download may be deleted."""
+    write_whole(_copy_path(out, digest), content)
 
 
-def store_result(out: Path, key: str, result: Result) -> None:
-    """Keep a result as soon as it is known, so that an interrupt does not lose it."""
-    write_versioned(_result_path(out, key), asdict(result))
+def kept_notebook(out: Path, digest: str) -> Notebook | None:
+    try:
+        return read_notebook(_copy_path(out, digest).read_bytes())
+    except (FileNotFoundError, NotGradable):
+        return None
 
 
-def _result_path(out: Path, key: str) -> Path:
-    return out / RECORDS / "runs" / f"{key}.json"
+def kept_images(out: Path, digest: str, text: str | None) -> dict[str, str]:
+    """The images of the notebook that a text is from. Most texts have none, and need no file to be read."""
+    notebook = kept_notebook(out, digest) if "attachment:" in (text or "") else None
+    return notebook.images if notebook else {}
+
+
+def _copy_path(out: Path, digest: str) -> Path:
+    # Not .ipynb, so that grading a folder around this one never takes a copy for a submission.
+    return out / RECORDS / "notebooks" / f"{digest}.json"
+
+
+def _submission(content: dict[str, Any]) -> Submission:
+    sender, result = content["sender"], content["result"]
+    return Submission(
+        **{**content, "sender": sender and Sender(**sender), "result": result and Result.from_json(result)}
+    )

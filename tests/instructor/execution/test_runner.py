@@ -1,9 +1,13 @@
 """Honest work keeps its marks, and nothing but right results earns any."""
 
+from contextlib import contextmanager
+from types import SimpleNamespace
+
 import pytest
 
 from helpers.checks import Outcome, decide
 from helpers.instructor.execution import runner
+from helpers.instructor.execution.sandbox.limits import Ending, Reply
 from helpers.instructor.intake.notebooks import read_notebook, recognise
 from helpers.lessons import load_lesson
 from tests.instructor.handing_in import (
@@ -306,3 +310,53 @@ def test_pasted_outputs_earn_nothing(run):
         cell.source = stub.source
     assert "Correct" in str([cell.get("outputs") for cell in notebook.cells])
     assert run(notebook).points == 0
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "import sys\nif 'google.colab' in sys.modules:\n    open('/content/drive/mine')",
+        "try:\n    import google.colab\nexcept ImportError:\n    pass\nelse:\n    open('/content/mine')",
+        "try:\n    from google.colab import drive\n    1 / 0\nexcept ModuleNotFoundError:\n    pass",
+    ],
+)
+def test_code_that_asks_whether_it_is_on_colab_hears_no(run, guard):
+    assert run(started(f"{guard}\n{RIGHT}")).points == 1
+
+
+def test_module_that_a_cell_writes_can_be_imported(run):
+    notebook = started("from mine import share_correct")
+    notebook.cells.insert(2, code(f"%%writefile mine.py\n{RIGHT}"))
+    assert run(notebook).points == 1
+
+
+def test_file_that_only_the_student_has_is_reported(run):
+    assert "reads 'mine.csv'" in run(started(f"open('mine.csv')\n{RIGHT}")).problem
+
+
+@pytest.mark.parametrize(
+    ("later", "waits", "points"),
+    [("x = 1", [120], 0), ("share_correct(0, 0)", [120, 10], 0), (RIGHT, [120], 1)],
+    ids=["left", "also called", "put right"],
+)
+def test_answer_that_loops_costs_one_timeout(run, monkeypatch, launcher, later, waits, points):
+    waited, kernel = [], launcher.kernel
+
+    @contextmanager
+    def impatient():
+        """A kernel on which the word "loops" in an error stands for running out of time."""
+        with kernel() as real:
+
+            def execute(source, expression, seconds):
+                reply = real.execute(source, expression, 120)
+                if "loops" not in reply.text:
+                    return reply
+                waited.append(seconds)
+                return Reply(Ending.INTERRUPTED)
+
+            yield SimpleNamespace(execute=execute)
+
+    monkeypatch.setattr(launcher, "kernel", impatient)
+    notebook = started("def share_correct(truth, prediction):\n    raise ValueError('loops')")
+    notebook.cells.append(code(later))
+    assert (run(notebook).points, waited) == (points, waits)

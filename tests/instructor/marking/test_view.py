@@ -1,141 +1,102 @@
-"""Written answers: the marking view, and marks that last."""
+"""What the view's pages hold, and whom its server answers. tests/browser works in the pages."""
 
 import json
+import re
+import signal
+import subprocess
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
-import pytest
-
-from helpers.instructor.marking import view as marking
-from helpers.instructor.marking.folder import prepare_marking
-from helpers.instructor.marking.marks import read_marks
-from helpers.instructor.marking.view import MarkingView
+from helpers.instructor.marking.folder import MarksFolder
+from helpers.instructor.marking.view import screens
+from helpers.instructor.reports.markdown import markdown_html
+from tests.browser.lab import FOLDWISE
 from tests.checkout import ROOT
-from tests.instructor.handing_in import LESSON, column, folder_of, worked
+from tests.instructor.handing_in import (
+    LESSON,
+    START,
+    WRONG,
+    column,
+    essay,
+    file_id,
+    mark,
+    started,
+)
 from tests.lessons.course import solution, tagged
 
-pytestmark = pytest.mark.usefixtures("essays")
+
+def shown(out, *parts, hidden=False, **options):
+    return screens.Screens(MarksFolder(out), "token", hidden).show(*parts, **options)
 
 
-def mark_first_student(out, *points):
-    view = MarkingView(out)
-    for index, value in enumerate(points):
-        view.question.index = index
-        view.cards.children[0].points.value = value
-    return view
-
-
-def guide(view):
-    return view.guide.outputs[0]["data"]["text/markdown"]
-
-
-def test_view_shows_one_question_across_students_beside_model_answer_and_rubric(out):
-    view = MarkingView(out)
-    view.question.index = 1
-    assert ["Second of a." in card.answer.value for card in view.cards.children] == [True, False]
+def test_question_shows_across_students_beside_its_model_answer_and_rubric(essays, out):
+    html = shown(out, "item", LESSON, "1B")
+    assert "Second of a." in html and "Second of b." in html and "First of" not in html
     for tag in "written", "rubric":
-        first, second = tagged(solution(LESSON), tag)
-        assert second.source in guide(view) and first.source not in guide(view)
+        first, second = (markdown_html(cell.source) for cell in tagged(solution(LESSON), tag))
+        assert second in html and first not in html
 
 
-def test_unmarked_is_empty_and_zero_is_zero(out):
-    mark_first_student(out, 1.5)
-    assert column(out, "manual_points") == {"a": "", "b": ""}
-    mark_first_student(out, 1.5, 0)
-    assert column(out, "manual_points") == column(out, "total_points", "totals.csv") == {"a": "1.5", "b": ""}
-    mark_first_student(out, marking.UNMARKED)
-    assert column(out, "manual_points")["a"] == ""
+def test_view_says_how_to_get_the_solutions(essays, out, monkeypatch, tmp_path, grade_files):
+    monkeypatch.setattr("helpers.instructor.marking.records.PACKAGE", tmp_path / "site-packages" / "helpers")
+    assert "--solutions" in shown(out, "item", LESSON, "1A")
+    grade_files({}, solutions=ROOT / "solutions")
+    assert "<strong>Model answer" in shown(out, "item", LESSON, "1A")
 
 
-def test_comment_reaches_the_feedback_page_as_text(out):
-    MarkingView(out).cards.children[1].comment.value = "Why <b>?"
-    assert "Why &lt;b&gt;?" in (out / "feedback" / "b.html").read_text(encoding="utf-8")
-    assert MarkingView(out).cards.children[1].comment.value == "Why <b>?"
+def test_question_opens_on_the_first_page_with_work_to_do(essays, out, monkeypatch):
+    monkeypatch.setattr(screens, "CARDS_A_PAGE", 1)
+    mark(out, "a", "1A", points=2)
+    assert re.findall(r"First of (\w)", shown(out, "item", LESSON, "1A")) == ["b"]
+    assert re.findall(r"First of (\w)", shown(out, "item", LESSON, "1A", page="1")) == ["a"]
 
 
-def test_two_open_views_keep_each_others_marks(out):
-    first, second = MarkingView(out), MarkingView(out)
-    first.cards.children[0].points.value = 1
-    second.cards.children[1].points.value = 2
-    assert {mark.student: mark.points for mark in read_marks(out)} == {"a": 1, "b": 2}
+def test_task_shows_its_code_and_the_checks_message(grade_files, out):
+    grade_files({"a.ipynb": started(WRONG)})
+    html = shown(out, "item", START, "share_correct")
+    assert ".sum()" in html and "You count the right predictions" in html
 
 
-def test_mark_is_kept_and_flagged_when_its_answer_changes(out, grade_files):
-    mark_first_student(out, 2, 1)
-    summary = grade_files({"a.ipynb": worked(LESSON, written=["<i>New</i>", "Second  of a."], brief=True)})
-    assert summary.ran == 0
-    assert column(out, "manual_points")["a"] == "3"
-    assert column(out, "status")["a"] == "review: the answer to 1A has changed since it was marked"
-
-    card = MarkingView(out).cards.children[0]
-    assert "&lt;i&gt;New" in card.answer.value and "First of a." in card.answer.value
-    card.comment.value = "A comment alone settles nothing."
-    assert column(out, "status")["a"].startswith("review")
-    card.keep.click()
-    assert column(out, "status")["a"] == "graded"
+def test_hidden_names_are_on_no_page(grade_files, out):
+    grade_files({"alpha_1_1_alpha.ipynb": essay("Mine.", student="Alpha")})
+    file = file_id(out, "alpha_1_1_alpha.ipynb")
+    for parts in [("",), ("item", LESSON, "1A"), ("student", file), ("notebook", file)]:
+        assert "alpha" in shown(out, *parts).lower()
+        assert "alpha" not in shown(out, *parts, hidden=True).lower()
 
 
-def test_marks_survive_a_renamed_file_a_roster_and_a_fresh_start(out, grade_files, tmp_path):
-    mark_first_student(out, 2, 1)
-    (tmp_path / "class" / "a.ipynb").rename(tmp_path / "class" / "student-a.ipynb")
-    roster = folder_of(tmp_path, {"roster.csv": b"name\nStudent A\nb"}) / "roster.csv"
-    grade_files({}, roster=roster)
-    assert column(out, "manual_points") == {"Student A": "3", "b": ""}
-    grade_files({}, fresh=True)
-    assert column(out, "manual_points") == {"student-a": "3", "b": ""}
+def test_server_answers_only_its_own_page_and_updates_the_tables_as_it_stops(essays, out):
+    command = [*FOLDWISE, "mark", out, "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            server.stdout.readline()
+            address = urlsplit(server.stdout.readline().strip())
 
+            def status(path, question=None, **headers):
+                body = {
+                    "file": file_id(out, "a.ipynb"),
+                    "question": question,
+                    "changes": {"points": 1},
+                    "seen": {},
+                }
+                connection = HTTPConnection(address.netloc)
+                connection.request(
+                    "POST" if question else "GET", path, question and json.dumps(body), headers
+                )
+                with connection.getresponse() as response:
+                    assert "Access-Control-Allow-Origin" not in response.headers
+                    return response.status
 
-def test_marks_are_found_under_any_spelling_that_fits_the_roster(out, grade_files, tmp_path):
-    roster = folder_of(tmp_path, {"roster.csv": b"name,id\nStudent A,a\nStudent B,b"}) / "roster.csv"
-    by_hand = [{"student": "Student B", "question": question, "points": 1} for question in ("1A", "1B")]
-    folder_of(out, {"marks.json": {"format": 1, "marks": by_hand}})
-    mark_first_student(out, 2, 1)
-    again = worked(LESSON, written=["First of a.", "Second of a."], student="Student A", brief=True)
-    grade_files({"x.ipynb": again}, folder="mail", roster=roster)
-    assert column(out, "manual_points") == {"Student A": "3", "Student B": "2"}
-
-
-def test_view_opens_on_the_first_page_with_work_to_do(out, monkeypatch):
-    monkeypatch.setattr(marking, "STUDENTS_A_PAGE", 1)
-    mark_first_student(out, 2)
-    view = MarkingView(out)
-    assert [card.student for card in view.cards.children] == ["b"]
-    view.page.index = 0
-    assert [card.points.value for card in view.cards.children] == [2]
-
-
-def test_view_works_without_solutions_and_says_how_to_get_them(out, monkeypatch, tmp_path):
-    monkeypatch.setattr("helpers.instructor.marking.folder.PACKAGE", tmp_path / "site-packages" / "helpers")
-    assert "--solutions" in guide(MarkingView(out))
-    prepare_marking(out, ROOT / "solutions")
-    assert "Model answer" in guide(MarkingView(out))
-
-
-def test_marks_written_by_hand_count(out):
-    marks = [
-        {"student": "B", "question": "1A", "points": 0.25},
-        {"student": "b", "question": "1B", "points": 9},
-    ]
-    folder_of(out, {"marks.json": {"format": 1, "marks": marks}})
-    prepare_marking(out, None)
-    assert column(out, "manual_points")["b"] == "9.25"
-    assert column(out, "status")["b"] == "review: the mark for 1B is above its 2 points"
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ('{"format": 2, "marks": []}', "has format 2"),
-        ('{"format": 1, "marks": [', "not valid JSON"),
-        (
-            json.dumps({"format": 1, "marks": [{"student": "a", "question": "1A", "points": "two"}]}),
-            "points must",
-        ),
-    ],
-)
-def test_marks_that_cannot_be_read_are_never_overwritten(out, grade_files, content, message):
-    view = MarkingView(out)
-    (out / "marks.json").write_text(content)
-    view.cards.children[0].points.value = 1
-    assert message in view.status.value
-    with pytest.raises(ValueError, match=message):
-        grade_files({})
-    assert (out / "marks.json").read_text() == content
+            for path, question in ("/", None), ("/review", None), ("/mark", "1A"):
+                assert status(path, question) == status(f"{path}?token=%C3%A9", question) == 403
+                assert status(f"{path}?{address.query}", question, Origin="http://localhost:1") == 403
+                assert status(f"{path}?{address.query}", question, Host="example.org") == 403
+            assert not (out / "marks.json").exists()
+            assert [status(f"/mark?{address.query}", question) for question in ("1A", "1B", "9Z")] == [
+                200,
+                200,
+                400,
+            ]
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert server.returncode == 0 and column(out, "manual_points")["a"] == "2"

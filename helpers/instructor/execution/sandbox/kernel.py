@@ -1,10 +1,9 @@
 """The process in which a student's cells run: an ordinary IPython kernel with nobody watching."""
 
+import ast
 import json
 import os
 import sys
-from types import ModuleType
-from unittest.mock import MagicMock
 
 from ipykernel.kernelapp import IPKernelApp
 from IPython.core.getipython import get_ipython
@@ -22,6 +21,30 @@ class Verbatim(str):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+class ColabStandIn(ast.NodeTransformer):
+    """Gives an import from Colab a stand-in, since the error would cost the rest of the cell.
+
+    Code that asks whether it runs on Colab still hears no: the module itself does not exist.
+    """
+
+    def visit_Try(self, node: ast.Try) -> ast.AST:
+        return node if node.handlers else self.generic_visit(node)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST:
+        from_colab = (node.module or "").startswith("google.colab")
+        return self._stand_in(node, [each.asname or each.name for each in node.names]) if from_colab else node
+
+    def visit_Import(self, node: ast.Import) -> ast.AST:
+        only_colab = all(each.name.startswith("google.colab") for each in node.names)
+        return self._stand_in(node, [each.asname or "google" for each in node.names]) if only_colab else node
+
+    def _stand_in(self, node: ast.stmt, names: list[str]) -> ast.AST:
+        targets = " = ".join(name.replace("*", "_") for name in names)
+        return ast.copy_location(
+            ast.parse(f"{targets} = __import__('unittest.mock').mock.MagicMock()").body[0], node
+        )
 
 
 def probe(lesson: str, task_id: str, seed: int) -> Verbatim:
@@ -43,9 +66,9 @@ def serve(connection_file: str) -> None:
     assert app.shell is not None
     for name in IDLE_MAGICS:
         app.shell.register_magic_function(_do_nothing, magic_name=name)
-    # Colab's own module cannot be installed, and importing it would cost the rest of the cell.
-    colab = sys.modules["google.colab"] = ModuleType("google.colab")
-    vars(colab).update(drive=MagicMock(), files=MagicMock(), output=MagicMock())
+    app.shell.ast_transformers.append(ColabStandIn())
+    # As in Jupyter, a module that a cell has written can be imported.
+    sys.path.insert(0, "")
     # `exit()` ends its cell, not the kernel. A kernel that is told to stop in another way would do so
     # a moment later, and an innocent cell would get the blame.
     app.shell.user_ns.update(exit=sys.exit, quit=sys.exit)

@@ -72,6 +72,8 @@ def _build_root(root: Path) -> None:
     _call("mount", "devpts", root / "dev/pts", "devpts", MS_NOSUID, "newinstance,ptmxmode=666,max=16")
     (root / "dev/ptmx").symlink_to("pts/ptmx")
     (root / "dev/fd").symlink_to("/proc/self/fd")
+    for number, stream in enumerate(["stdin", "stdout", "stderr"]):
+        (root / "dev" / stream).symlink_to(f"fd/{number}")
     _call("mount", "proc", root / "proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, None)
     # In a further user namespace the student would be privileged again. This limit is ours alone.
     (root / "proc/sys/user/max_user_namespaces").write_text("0")

@@ -18,8 +18,10 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
 import psutil
 from jupyter_client.connect import write_connection_file
+from sklearn.utils import check_array
 
 from helpers.instructor.execution.sandbox import kernel, namespaces
 from helpers.instructor.execution.sandbox.limits import SECONDS_TO_START
@@ -31,8 +33,7 @@ from helpers.lessons import load_lesson
 def main(lessons: list[str]) -> None:
     """Serve the grader, which is at the other end of standard input, until it goes away."""
     grader = socket.socket(fileno=0)
-    # A kernel would import this as it starts, which takes longer than all the rest of its start.
-    import_module("ipykernel.debugger")
+    _import_what_loads_late()
     for lesson in lessons:
         _import_what_it_needs(lesson)
     # Collecting garbage would write to every object, and so copy all memory into each kernel.
@@ -41,6 +42,13 @@ def main(lessons: list[str]) -> None:
     while descriptors := socket.recv_fds(grader, 1, 1)[1]:
         with socket.socket(fileno=descriptors[0]) as channel:
             _fork(_relay, channel)
+
+
+def _import_what_loads_late() -> None:
+    """Each kernel would import these as it starts, and as scikit-learn gets its first DataFrame."""
+    for module in ("ipykernel.debugger", "IPython.core.debugger", "IPython.core.completerlib"):
+        import_module(module)
+    check_array(pd.DataFrame({"x": [0.0]}))
 
 
 def _import_what_it_needs(lesson: str) -> None:

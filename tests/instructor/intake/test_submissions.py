@@ -4,23 +4,19 @@ import io
 import json
 import unicodedata
 import zipfile
+from dataclasses import astuple
 
 import pytest
 
-from helpers.instructor.build import WRITTEN_STUB
 from helpers.instructor.intake import downloads
-from helpers.instructor.intake.arrivals import take_in
-from helpers.instructor.intake.notebooks import read_notebook, recognise, written_answers
+from helpers.instructor.intake.notebooks import read_notebook, recognise
+from helpers.instructor.intake.submissions import take_in
 from tests.instructor.handing_in import (
-    LESSON,
     START,
     as_bytes,
     code,
     folder_of,
-    markdown,
-    position,
     started,
-    worked,
     zip_of,
 )
 from tests.lessons.course import LESSONS, exercise, solution, tagged
@@ -29,7 +25,11 @@ FILE = f"{START}.ipynb"
 
 
 def entries(path):
-    return [entry for entry, _ in take_in(path, [], [])]
+    return [entry for entry, _ in take_in(path).arrivals]
+
+
+def name(entry):
+    return entry.sender.name if entry.sender else entry.label
 
 
 @pytest.fixture(params=["folder", "zip"])
@@ -56,26 +56,20 @@ def taken(request, tmp_path):
         {f"studenta_12_345_{FILE}": "studenta", "studentb_LATE_13_346_00_x-1.ipynb": "studentb"},
         {f"Student A_12_assignsubmission_file_/{FILE}": "Student A"},
         {f"Student A_12_assignsubmission_file_{FILE}": "Student A", "B_1_assignsubmission_file/x": "B"},
-        {f"same_12_345_{FILE}": "same (12)", f"same_13_346_{FILE}": "same (13)"},
+        {"Student A/lesson_2026_10_05.ipynb": "Student A", "Student B/mine_2026_10_05_b.ipynb": "Student B"},
+        {"Student A/hw_1_2_final.ipynb": "Student A", "B/mine_05_10_2026.ipynb": "B"},
+        {"Section 1/Student A/work.ipynb": "Student A", "Section 2/Student B/work.ipynb": "Student B"},
+        {"Kurs 1/A/x.ipynb": "A", "Kurs 1/B/x.ipynb": "B", "Kurs 2/C/x.ipynb": "", "late/d.ipynb": "d"},
+        {"A/projekt/x.ipynb": "A", "B/projekt/x.ipynb": "B"},
+        {"A final v2.ipynb": "A", "00123.ipynb": "00123", "Untitled3.ipynb": ""},
         {"学生甲.ipynb": "学生甲", f"طالب/{FILE}": "طالب", "छात्र.ipynb": "छात्र"},
         {unicodedata.normalize("NFD", "Élève.ipynb"): "Élève"},
-        {FILE: "download"},
+        {FILE: ""},
     ],
     ids=lambda names: ascii(next(iter(names))),
 )
 def test_names_come_from_the_layout(taken, names):
-    assert {entry.file: entry.student for entry in taken(dict.fromkeys(names, started()))} == names
-
-
-def test_platform_comes_before_folder_before_typed_name_before_stem(taken):
-    typed = started(student="Typed O'Name")
-    files = {"folder/canvas_1_2_x.ipynb": typed, "folder2/stem.ipynb": typed, "stem.ipynb": typed}
-    assert {entry.student for entry in taken(files)} == {"canvas", "folder2", "Typed O'Name"}
-
-
-def test_file_without_any_name_in_a_class_is_for_review(taken):
-    unnamed, _ = taken({FILE: started(), "a.ipynb": started()})
-    assert "nothing says whose" in unnamed.problem
+    assert {entry.file: name(entry) for entry in taken(dict.fromkeys(names, started()))} == names
 
 
 def test_clutter_is_passed_over(taken):
@@ -101,7 +95,7 @@ def test_clutter_is_passed_over(taken):
 def test_file_that_cannot_be_graded_has_a_reason(taken, content, reason):
     bad, good = taken({"a.ipynb": content, "b.ipynb": started()})
     assert reason in bad.problem
-    assert (bad.student, bad.lesson, good.problem) == ("a", START, "")
+    assert (name(bad), bad.lesson, good.problem) == ("a", START, "")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -117,7 +111,7 @@ def test_lesson_is_known_by_its_answer_cells_alone(lesson):
 
 def test_notebook_of_another_release_with_other_tasks_is_for_review(taken):
     old = as_bytes(started()).replace(b"share_correct", b"old_task").replace(b'release=\\"', b'release=\\"0.')
-    assert "lacks a task of this release" in taken({"a.ipynb": old})[0].problem
+    assert "lacks a current task" in taken({"a.ipynb": old})[0].problem
 
 
 def test_zip_entries_are_never_written_anywhere(tmp_path):
@@ -128,30 +122,63 @@ def test_zip_entries_are_never_written_anywhere(tmp_path):
     assert sorted(tmp_path.rglob("*")) == [path.parent, path]
 
 
-def zip_with_undeclared_name(folder, name):
-    path = zip_of(folder / "class.zip", {f"{'x' * len(name)}.ipynb": started()})
-    path.write_bytes(path.read_bytes().replace(b"x" * len(name) + b".ipynb", name + b".ipynb"))
+def zip_with_undeclared_name(folder, raw):
+    path = zip_of(folder / "class.zip", {f"{'x' * len(raw)}.ipynb": started()})
+    path.write_bytes(path.read_bytes().replace(b"x" * len(raw) + b".ipynb", raw + b".ipynb"))
     return path
 
 
-def test_names_survive_in_a_zip_that_does_not_declare_utf_8(tmp_path):
-    assert entries(zip_with_undeclared_name(tmp_path, "Élève".encode()))[0].student == "Élève"
+@pytest.mark.parametrize("encoding", ["utf-8", "cp850"], ids=["macOS", "Windows Explorer"])
+def test_names_survive_in_a_zip_that_does_not_declare_its_encoding(tmp_path, encoding):
+    assert name(entries(zip_with_undeclared_name(tmp_path, "Élève".encode(encoding)))[0]) == "Élève"
 
 
-def test_names_in_another_encoding_are_refused_and_not_garbled(tmp_path):
-    with pytest.raises(ValueError, match=r"class\.zip holds file names that are not in UTF-8"):
-        entries(zip_with_undeclared_name(tmp_path, "Студент".encode("cp866")))
+def test_zip_with_no_name_inside_is_one_students(tmp_path):
+    assert name(*entries(zip_of(tmp_path / "Student A.zip", {FILE: started()}))) == "Student A"
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("familygiven_LATE_101_9001_w.ipynb", ("Canvas", "101", "familygiven", "", 9001, True)),
+        ("familygiven_101_text.html", ("Canvas", "101", "familygiven", "", None, False)),
+        ("LATE_anon_aB3xZ_9001_w.ipynb", ("Canvas (anonymous)", "aB3xZ", "", "", 9001, True)),
+        ("anon_12345_9001_w.ipynb", ("Canvas (anonymous)", "12345", "", "", 9001, False)),
+        ("Team 1_7_assignsubmission_file/a_1_2_w.ipynb", ("Moodle", "7", "Team 1", "", None, False)),
+        (
+            "Lesson_1_4711_attempt_2026-09-14-10-22-31_w.ipynb",
+            ("Blackboard", "4711", "", "", 20260914102231, False),
+        ),
+        (
+            "41001-7700 - Given Family - Sep 14, 2026 1022 AM - w.ipynb",
+            ("Brightspace", "41001", "Given Family", "", 202609141022, False),
+        ),
+        (
+            "41001-7700 - user7 Given Family - Sep 4, 2026 122 PM/w.ipynb",
+            ("Brightspace", "41001", "Given Family", "user7", 202609041322, False),
+        ),
+    ],
+)
+def test_platform_says_who_sent_a_file_and_when(taken, file, expected):
+    assert astuple(taken({file: started()})[0].sender) == expected
+
+
+def test_what_a_platform_adds_is_no_submission(taken):
+    attempt = "Lesson 0_user7_attempt_2026-09-14-10-22-31"
+    files = {f"{attempt}_w.ipynb": started(), f"{attempt}.txt": b"Name: Student A (user7)\r\nFilename: w"}
+    files |= {"2-7 - Student B - Sep 4, 2026 122 PM - w.ipynb": started(), "index.html": b"<html>"}
+    assert sorted(map(name, taken(files))) == ["Student A", "Student B"]
 
 
 def zipped(files):
     return zip_of(io.BytesIO(), files).getvalue()
 
 
-@pytest.mark.parametrize("name", ["a_12_345_work.zip", "a_12_assignsubmission_file/work.ZIP", "a.zip"])
-def test_notebook_in_a_students_own_zip_is_read(taken, name):
+@pytest.mark.parametrize("file", ["a_12_345_work.zip", "a_12_assignsubmission_file/work.ZIP", "a.zip"])
+def test_notebook_in_a_students_own_zip_is_read(taken, file):
     beside = {"work/.ipynb_checkpoints/x.ipynb": b"", "__MACOSX/work/._x.ipynb": b"", "work/data.csv": b"1"}
-    (entry,) = taken({name: zipped({"work/x.ipynb": started()} | beside)})
-    assert (entry.student, entry.lesson, entry.problem) == ("a", START, "")
+    (entry,) = taken({file: zipped({"work/x.ipynb": started()} | beside)})
+    assert (name(entry), entry.lesson, entry.problem) == ("a", START, "")
 
 
 @pytest.mark.parametrize(
@@ -202,43 +229,3 @@ def test_links_are_not_followed(tmp_path):
     (tmp_path / "class" / "a.ipynb").symlink_to(tmp_path / "solutions" / "x.ipynb")
     (tmp_path / "class" / "b").symlink_to(tmp_path / "solutions")
     assert ["is a link" in entry.problem for entry in entries(tmp_path / "class")] == [True, True, False]
-
-
-def first_answer(edit):
-    notebook = worked(LESSON, written=[WRITTEN_STUB, "Second."])
-    edit(notebook.cells, position(notebook, "### Question 1A"))
-    answers = written_answers(read_notebook(as_bytes(notebook)), LESSON)
-    assert answers["1B"] == "Second."
-    return answers["1A"]
-
-
-@pytest.mark.parametrize(
-    ("edit", "expected"),
-    [
-        (lambda cells, at: None, ""),
-        (lambda cells, at: cells[at + 1].update(source="Mine."), "Mine."),
-        (lambda cells, at: cells[at + 1].update(source=f"{WRITTEN_STUB}\nMine."), "Mine."),
-        (lambda cells, at: cells[at + 1].update(source="# Mine\n\n$x$"), "# Mine\n\n$x$"),
-        (lambda cells, at: cells[at].update(source=f"{cells[at].source}\nMine."), "Mine."),
-        (lambda cells, at: cells.insert(at + 2, code("# Mine.")), "# Mine."),
-        (lambda cells, at: cells.__setitem__(slice(at + 1, at + 2), map(markdown, "ab")), "a\n\nb"),
-        (lambda cells, at: (cells[at + 1].update(source="Mine."), cells.pop(at)), "Mine."),
-        (lambda cells, at: cells.__delitem__(slice(at, at + 2)), None),
-    ],
-)
-def test_written_answer_is_found_wherever_it_was_typed(edit, expected):
-    assert first_answer(edit) == expected
-
-
-@pytest.mark.parametrize("lesson", LESSONS)
-def test_written_answers_are_found_without_metadata(lesson):
-    notebook = solution(lesson)
-    bare = {
-        "cells": [
-            {"cell_type": cell.cell_type, "source": cell.source}
-            for cell in worked(lesson, written=[cell.source for cell in tagged(notebook, "written")]).cells
-        ]
-    }
-    expected = [cell.source.strip() for cell in tagged(notebook, "written")]
-    for form in notebook, bare:
-        assert list(written_answers(read_notebook(as_bytes(form)), lesson).values()) == expected
