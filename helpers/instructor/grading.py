@@ -77,7 +77,7 @@ class Summary:
         for row in reviews:
             yield f"  {row.student.name}, {tidy(row.work.shown[0].file)}: {tidy('; '.join(row.reasons), 300)}"
         if slow := [f"{row.student.name} (lesson {row.lesson.number})" for row in rows if row.timed_out]:
-            yield f"Timed out: {', '.join(slow)}. For more time, grade again with a larger --timeout."
+            yield f"Timed out: {'; '.join(slow)}. For more time, grade again with a larger --timeout."
         for mark, reason in self.book.strays:
             yield f"A mark counts for nobody ({tidy(mark.student)}, {tidy(mark.question)}): {tidy(reason)}."
         yield f"In {self.out}, see {ATTENTION}, gradebook.csv, {REPORT} and {FEEDBACK}/."

@@ -1,21 +1,28 @@
-"""Time `foldwise grade` against `nbgrader autograde`, and on a larger class. Needs Linux."""
+"""Time grading against nbgrader, and marking and export in a large course. Needs Linux."""
 
 import argparse
+import json
 import os
 import random
+import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.request import urlopen
 
 import joblib
 import nbformat
 import psutil
 
 from helpers.instructor.build import CHECK_CALL, tags
-from tests.instructor.handing_in import LESSON, folder_of, table, worked
-from tests.lessons.course import model_answers, tried_answers
+from helpers.instructor.marking.marks import Mark, MarksFile
+from helpers.instructor.marking.outline import Kind
+from tests.browser.lab import FOLDWISE
+from tests.instructor.handing_in import LESSON, book_of, folder_of, model_code, table, worked
+from tests.lessons.course import LESSONS, model_answers, tried_answers
 
 HEAVY_LESSON = "04_pooled_roc"
 CORES = joblib.cpu_count()
@@ -65,7 +72,7 @@ def timed(commands, *, watch_memory=False, env=None):
 
 def foldwise(notebooks, folder, *, watch_memory=False):
     folder_of(folder / "class", {f"{name}.ipynb": notebook for name, notebook in notebooks.items()})
-    command = [sys.executable, "-m", "helpers", "grade", "class", "--out", "marks"]
+    command = [*FOLDWISE, "grade", "class", "--out", "marks"]
     seconds, peak = timed([(command, folder)], watch_memory=watch_memory)
     return seconds, sum(int(row["auto_points"]) for row in table(folder / "marks")), peak
 
@@ -130,10 +137,62 @@ def alone(classes, folder):
     print()
 
 
+def marked_course(size, folder):
+    """A class that has handed in every lesson through Canvas, with every written answer marked."""
+    text = "The **count** of positive rows matters: with $k = 5$ folds, one is often empty. " * 5
+    for number, lesson in enumerate(LESSONS):
+        notebook, files = json.dumps(worked(lesson, model_code(lesson), written=["ANSWER"] * 2)), {}
+        for account in range(100, 100 + size):
+            own = notebook.replace("ANSWER", f"{text} ({account})").encode()
+            files[f"student_{account}_{number + 1}{account}_work.ipynb"] = own
+        timed([([*FOLDWISE, "grade", folder_of(folder / lesson, files), "--out", "marks"], folder)])
+    scores = [score for row in book_of(folder / "marks").rows for score in row.of_kind(Kind.QUESTION)]
+    marks = [
+        Mark("student", each.item.id, 1, "Say why.", each.answer, each.file.digest, each.file.id)
+        for each in scores
+    ]
+    (folder / "marks" / "marks.json").write_bytes(MarksFile(marks).as_bytes())
+    return marks
+
+
+def marking(size, folder):
+    marks, started = marked_course(size, folder), time.perf_counter()
+    command = [*FOLDWISE, "mark", "marks", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        server.stdout.readline()
+        address = server.stdout.readline().strip()
+
+        def request(path, content=None):
+            before = time.perf_counter()
+            urlopen(address.replace("/?", f"/{path}?"), content and json.dumps(content).encode()).read()
+            return time.perf_counter() - before
+
+        request("")
+        opened, question, saves = time.perf_counter() - started, request(f"item/{LESSON}/1A"), []
+        # Long enough for the tables and pages to be written meanwhile, as they are in use.
+        for mark in marks[: 40 if size > 5 else 2]:
+            change = {"file": mark.submission, "question": mark.question, "changes": {"points": 2}}
+            saves.append(request("mark", change | {"seen": {"points": 1}}))
+            time.sleep(0.3)
+        server.terminate()
+    lines = "".join(f"Student,{account},1,\n" for account in range(100, 100 + size))
+    (folder / "sheet.csv").write_text(f"Student,ID,Section,Lesson 1 (5)\nPoints Possible,,,10\n{lines}")
+    export = [*FOLDWISE, "export", "marks", "--lesson", "1", "--sheet", "sheet.csv", "--out", "upload"]
+    exported, _ = timed([(export, folder)])
+    assert all(row["Lesson 1 (5)"] for row in table(folder / "upload", "grades.csv"))
+    print(f"| {size} students, {len(LESSONS)} lessons, {len(marks)} marks | Seconds |\n| --- | --- |")
+    print(
+        f"| From `foldwise mark` to its first page | {opened:.2f} |\n| A question's page | {question:.2f} |"
+    )
+    print(f"| Saving a mark: median, slowest | {statistics.median(saves):.3f}, {max(saves):.3f} |")
+    print(f"| `foldwise export` | {exported:.2f} |\n")
+
+
 PARTS = {
     "nbgrader": side_by_side,
     "lesson4": lambda size, folder: alone([(HEAVY_LESSON, size)], folder),
     "scale": lambda size, folder: alone([(LESSON, size), (LESSON, 10 * size)], folder),
+    "marking": lambda size, folder: [marking(each, folder / str(each)) for each in (size, 10 * size)],
 }
 
 

@@ -112,7 +112,7 @@ def test_answer_shows_as_written_and_can_run_and_load_nothing(browser, address, 
         page.goto(url)
         answer = page.locator(".answer", has_text="it costs $5 or $6.")
         assert [answer.locator(tag).count() for tag in ("strong", "mfrac", "td", "a[href]")] == [1, 1, 2, 0]
-        assert answer.locator("img[src]").evaluate("image => image.naturalWidth") == 40
+        assert answer.locator("img").first.evaluate("image => image.naturalWidth") == 40
     assert events == []
 
 

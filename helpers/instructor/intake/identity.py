@@ -183,6 +183,9 @@ class Identities:
             key = self._settled[key]
         if key in self._by_key:
             self._assign(files, Ownership([self._by_key[key]], claim))
+        elif key in (files[-1].account, _name_claim(files[-1])):
+            # The instructor has confirmed a student who has no other file.
+            self._assign(files, Ownership([self._separate(key, files)], claim))
         else:
             doubt = "the student to whom you gave this file is no longer in the class"
             self._assign(files, Ownership([self._separate(claim, files)], claim, doubt))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from helpers.instructor.build import WRITTEN_STUB
 from helpers.instructor.intake.notebooks import Cell, Notebook, exercise
@@ -27,7 +28,6 @@ class _Exercise:
         self.first_lines = {cell.first_line for cell in given if cell.kind == "markdown"}
         self.lines = {line for cell in given for line in cell.source.splitlines()}
         self.code = {cell.source for cell in given if cell.kind == "code"}
-        self.ids = {cell.id for cell in given}
 
     def question_in(self, cell: Cell) -> re.Match[str] | None:
         headings = QUESTION.finditer(cell.source) if cell.kind == "markdown" else ()
@@ -38,7 +38,7 @@ class _Exercise:
 
     def may_be_an_answer(self, cell: Cell) -> bool:
         """Whether a cell that stands under no question holds words of the student's."""
-        own = [line.strip() for line in without_stub(cell.source).splitlines() if line not in self.lines]
+        own = [line.strip() for line in cell.source.splitlines() if line not in self.lines]
         own = list(filter(None, own))
         return bool(own) and (cell.kind != "code" or all(line.startswith("#") for line in own))
 
@@ -46,36 +46,44 @@ class _Exercise:
 _exercise = cache(_Exercise)
 
 
+class Texts(NamedTuple):
+    """What a student typed under each question that was found, and under none, as Markdown."""
+
+    by_question: dict[str, list[str]]
+    stray: list[str]
+
+
 def written_answers(notebook: Notebook, lesson: str) -> dict[str, str | None]:
     """Each question's answer as Markdown. It is empty if it was left blank, and None if we cannot tell."""
-    given = _exercise(lesson)
-    typed: dict[str, list[str]] = defaultdict(list)
-    question, has_stray_text = None, False
+    typed, stray = sort_texts(notebook, lesson)
+    found = {key: "\n\n".join(dict.fromkeys(filter(None, texts))) for key, texts in typed.items()}
+
+    def is_blank(question: str) -> bool:
+        named_elsewhere = re.search(rf"\b{question}\b", " ".join(found.values()), re.IGNORECASE)
+        return question in found and not stray and not named_elsewhere
+
+    return {key: found.get(key) or ("" if is_blank(key) else None) for key in _exercise(lesson).prompts}
+
+
+def sort_texts(notebook: Notebook, lesson: str) -> Texts:
+    """An answer reaches from its question to the lesson's next text."""
+    given, texts, question = _exercise(lesson), Texts(defaultdict(list), []), None
     for cell in notebook.cells:
-        heading = given.question_in(cell)
+        own = cell._replace(source=without_stub(cell.source).strip())
         if cell.id in given.question_of_stub:
             question = given.question_of_stub[cell.id]
-            typed[question].append(_without_stub(cell).as_markdown)
-        elif heading:
+            texts.by_question[question].append(own.as_markdown)
+        elif heading := given.question_in(cell):
             question = heading[1].upper()
             # Students also type into the question's own cell.
-            prompt = given.prompts[question].splitlines()
-            own = [line for line in cell.source.splitlines() if line not in prompt]
-            typed[question].append(without_stub("\n".join(own)))
+            prompt = set(filter(None, given.prompts[question].splitlines()))
+            added = (line for line in own.source.splitlines() if line not in prompt)
+            texts.by_question[question].append("\n".join(added).strip())
         elif question and not given.is_lesson_text(cell):
             if cell.source not in given.code:
-                typed[question].append(_without_stub(cell).as_markdown)
+                texts.by_question[question].append(own.as_markdown)
         else:
             question = None
-            has_stray_text |= given.may_be_an_answer(cell)
-    found = {id: "\n\n".join(dict.fromkeys(filter(None, map(str.strip, typed[id])))) for id in given.prompts}
-    everything = " ".join(found.values())
-
-    def is_blank(id: str) -> bool:
-        return bool(typed[id]) and not has_stray_text and not re.search(rf"\b{id}\b", everything, re.I)
-
-    return {id: answer or ("" if is_blank(id) else None) for id, answer in found.items()}
-
-
-def _without_stub(cell: Cell) -> Cell:
-    return cell._replace(source=without_stub(cell.source).strip())
+            if given.may_be_an_answer(own):
+                texts.stray.append(own.as_markdown)
+    return texts

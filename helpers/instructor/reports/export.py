@@ -57,11 +57,12 @@ def export(marks: Path, lesson: str, sheet: Path, out: Path, column: str | None 
     done.remarks += [
         f"A mark in marks.json counts for nobody: {mark.student}, {mark.question}" for mark, _ in book.strays
     ]
+    titles = Counter(line.title for line in grades.lines)
     pages: dict[str, tuple[str, str]] = {}
     for at, line in enumerate(grades.lines):
         row = pairs.get(at)
         if reason := _why_not_final(row, cell(line.cells, grades.column)):
-            done.left.append((line.title, reason))
+            done.left.append((line.title + f" ({line.account})" * (titles[line.title] > 1), reason))
         elif row and (file := row.work.counted):
             done.remarks += _fill(grades, line, row)
             done.filled += 1

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from html import escape
 from typing import Any
+from urllib.parse import quote
 
 import nh3
 from markdown_it import MarkdownIt
@@ -15,6 +16,11 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 LONGEST_TEXT = 200_000
 # One image may be referred to many times.
 MOST_IMAGE_CHARACTERS = 70_000_000
+NO_IMAGE = "data:image/svg+xml," + quote(
+    '<svg xmlns="http://www.w3.org/2000/svg" width="340" height="24">'
+    '<text x="4" y="17" font-family="sans-serif" font-size="14">'
+    "An image that is not inside the notebook</text></svg>"
+)
 MATH_TAGS = {
     *("math", "mi", "mn", "mo", "ms", "mtext", "mspace", "mrow", "mfrac", "msqrt", "mroot", "mstyle"),
     *("mpadded", "mphantom", "msub", "msup", "msubsup", "munder", "mover", "munderover", "mmultiscripts"),
@@ -42,7 +48,7 @@ def markdown_html(text: str, images: Mapping[str, str] | None = None) -> Markup:
         if attribute == "src":
             image = (images or {}).get(value, "")
             room -= len(image)
-            return image if image and room >= 0 else None
+            return image if image and room >= 0 else NO_IMAGE
         is_link = attribute in {"href", "cite"}
         return None if is_link and not value.startswith(("http://", "https://", "mailto:")) else value
 

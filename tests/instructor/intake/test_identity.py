@@ -262,3 +262,16 @@ def test_each_mark_is_with_its_student_or_flagged_in_any_order_of_downloads(
             score = row.scores[-3]
             assert score.answer == max(own)
             assert score.comment == (score.answer if own & given else "")
+
+
+def test_instructor_can_confirm_the_owner_of_one_file(grade_files, out):
+    grade_files({"a_1_1_x.ipynb": essay(student="b"), "b_2_2_x.ipynb": essay()})
+    assert statuses(out) == [("a", "review"), ("b", "graded")]
+    edit(
+        out,
+        edits.settle_owner,
+        file_id(out, "a_1_1_x.ipynb"),
+        row_of(out, "a").student.key,
+        all_such_files=False,
+    )
+    assert statuses(out) == [("a", "graded"), ("b", "graded")]

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from helpers.instructor.reports.markdown import markdown_html
+from helpers.instructor.reports.markdown import NO_IMAGE, markdown_html
 from tests.instructor.handing_in import (
     LESSON,
     RIGHT,
@@ -41,7 +41,7 @@ def test_names_answers_and_errors_stay_text(grade_files, out):
     pages = list(out.rglob("*.html"))
     assert {page.parent for page in pages} == {out, out / "feedback"} and len(pages) == 4
     text = "".join(page.read_text(encoding="utf-8") for page in pages)
-    assert [attributes for tag, attributes in elements(text) if tag == "img"] == [{}]
+    assert [attributes for tag, attributes in elements(text) if tag == "img"] == [{"src": NO_IMAGE}]
     assert "&lt;img" in text and "{{ 7 * 7 }}" in text
     assert f"'{name}" in column(out, "status")
 
@@ -87,7 +87,12 @@ def test_markdown_shows_as_in_jupyter(text, expected):
 def test_markup_can_run_load_and_imitate_nothing(text):
     html = markdown_html(text)
     assert {tag for tag, _ in elements(html)} <= {"p", "a", "img", "span", "math", "mtext", "table", "code"}
-    given = {name for _, attributes in elements(html) for name, value in attributes.items() if value}
+    given = {
+        name
+        for _, attributes in elements(html)
+        for name, value in attributes.items()
+        if value not in ("", NO_IMAGE)
+    }
     assert given <= {"rel", "target"}
     assert "</section>" not in html and "</div>" not in html
 
@@ -100,7 +105,7 @@ def test_class_report_names_nobody_and_the_instructors_list_names_all(grade_file
     grade_files(files | {"Student Delta.ipynb": b"{"}, roster=listed)
     assert "raised FileNotFoundError" in page(out, "report.html")
     assert not re.search("alpha|beta|gamma|delta|href", page(out, "report.html"), re.IGNORECASE)
-    assert re.search("To review.*Delta.*Missing</h2>.*?Gamma</td>", page(out, "attention.html"), re.DOTALL)
+    assert re.search("To review.*Delta.*Missing</h2>.*?Gamma</p>", page(out, "attention.html"), re.DOTALL)
 
 
 def test_feedback_has_the_total_and_the_reasons_for_changed_points(essays, out):

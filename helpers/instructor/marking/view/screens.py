@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from helpers.instructor.intake.identity import Student
 from helpers.instructor.intake.notebooks import STUDENT, Cell, defines, fenced, read_notebook
 from helpers.instructor.intake.submissions import Submission
+from helpers.instructor.intake.written_answers import sort_texts
 from helpers.instructor.marking.edits import find_score, stray_id
 from helpers.instructor.marking.folder import MarksFolder
 from helpers.instructor.marking.gradebook import Gradebook, Score
@@ -82,6 +83,10 @@ class Screens:
         cells = [cell for cell in notebook.cells if cell.kind == "code"] if notebook else []
         found = [self._nameless(cell).source for cell in cells if defines(cell.source, score.item.id)]
         return "\n".join(map(fenced, found))
+
+    def stray_texts(self, file: Submission) -> list[str]:
+        notebook = kept_notebook(self.out, file.digest)
+        return sort_texts(notebook, file.lesson).stray if notebook else []
 
     stray_id = staticmethod(stray_id)
 

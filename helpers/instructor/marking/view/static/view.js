@@ -68,6 +68,11 @@ function goTo(card) {
   card.element.scrollIntoView({ block: "nearest" });
 }
 
+function isInSight(card) {
+  const { top, bottom } = card.element.getBoundingClientRect();
+  return bottom > $("#top").offsetHeight && top < innerHeight;
+}
+
 async function leave(address) {
   await Promise.all(cards.map((card) => card.save()));
   location.href = address;
@@ -111,7 +116,9 @@ addEventListener("keydown", (event) => {
   if (event.key.length !== 1 || event.key === " ") return;
   if (event.key in KEYS && event.timeStamp > typingUntil) {
     event.preventDefault();
-    KEYS[event.key]();
+    // After scrolling with the mouse, a key must not mark a card that is out of sight.
+    if (current && !isInSight(current)) goTo(cards.find(isInSight) ?? current);
+    else KEYS[event.key]();
   } else if (current) {
     typingUntil = event.timeStamp + TYPING_MS;
     announce("To write a comment, press c or click its box first.");
@@ -120,8 +127,8 @@ addEventListener("keydown", (event) => {
 
 async function settle(element, more) {
   await Promise.all(cards.map((card) => card.save()));
-  const { how, target } = element.dataset;
-  const reply = await request("settle", { how, target, ...more });
+  const { how, target, student } = element.dataset;
+  const reply = await request("settle", { how, target, student, ...more });
   if (!reply.problem) return location.reload();
   const note = element.closest(".file, p").appendChild($(".refusal") ?? document.createElement("p"));
   Object.assign(note, { className: "refusal box not-yet", role: "alert", textContent: `Not saved. ${reply.problem}` });
