@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import distributions
+from itertools import chain
 from pathlib import Path
 
 import joblib
@@ -18,7 +19,7 @@ from helpers.instructor.execution.runner import run_notebook
 from helpers.instructor.execution.sandbox.launch import ContainedLauncher, Launcher, UncontainedLauncher
 from helpers.instructor.execution.sandbox.limits import MEGABYTE
 from helpers.instructor.intake.attempts import add_download
-from helpers.instructor.intake.identity import group_members
+from helpers.instructor.intake.identity import file_claim, group_members
 from helpers.instructor.intake.names import tidy
 from helpers.instructor.intake.roster import read_roster, tie_participants
 from helpers.instructor.intake.submissions import Arrival, Download, take_in
@@ -146,8 +147,11 @@ def _require_ours(out: Path) -> None:
 
 
 def _drop_all(records: Records, book: Gradebook) -> None:
-    """Forget the roster and the files. Of a file with marks, remember enough to find them again."""
-    marked = {mark.submission for mark in book.marks.marks}
+    """Forget the roster and the files. Of a file with marks or decisions, keep enough to find those again."""
+    decisions = book.marks.decisions
+    marked = {mark.submission for mark in book.marks.marks} | {*decisions.ignored, *decisions.accepted}
+    marked |= {*decisions.chosen, *chain.from_iterable(decisions.chosen.values())}
+    marked |= {file.id for file in records.submissions if file_claim(file) in decisions.owners}
     records.roster, records.submissions = [], [file for file in records.submissions if file.id in marked]
     for file in records.submissions:
         file.dropped = True

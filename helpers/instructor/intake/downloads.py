@@ -18,6 +18,8 @@ LARGEST_FILE = 50 * MEGABYTE
 LARGEST_ZIP = 4096 * MEGABYTE
 MOST_FILES = 20_000
 CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+# The course itself puts these into a student's folder.
+FROM_THE_COURSE = ("glossary.md", "cheat-sheet.md", "own-data.md", "before-upgrade")
 UTF_8_FLAG = 0x800
 
 
@@ -53,7 +55,7 @@ def _is_clutter(name: str) -> bool:
     if name in {".", ".."}:
         return False
     hidden = name.startswith("._") or (name.startswith(".") and not name.endswith(".ipynb"))
-    return hidden or name in CLUTTER
+    return hidden or name in CLUTTER or name.startswith(FROM_THE_COURSE)
 
 
 def _folder_files(folder: Path, skipped: set[Path]) -> Iterator[File]:

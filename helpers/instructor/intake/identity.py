@@ -92,6 +92,8 @@ class Identities:
         for claim, files in claims.items():
             for file in files if claim not in settled else ():
                 self._doubt_conflict(file)
+        with_files = {student for owners in self.owners.values() for student in owners.students}
+        self.students = [student for student in self.students if student.listed or student in with_files]
         self._tell_namesakes_apart()
 
     def find(self, text: str) -> set[Student]:
@@ -290,7 +292,7 @@ class Identities:
             if others and others.isdisjoint(owners.students) and not self._is_alias(name, owners.students):
                 if not file.sender:
                     # In doubt, it must not take the place of anybody's file.
-                    owners = Ownership([self._separate(file_claim(file), [file])], file_claim(file))
+                    owners = owners._replace(students=[self._separate(file_claim(file), [file])])
                 self.owners[file.id] = owners._replace(doubt=f"{where} points to {_list(others)}")
                 return
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from helpers.handout.exercises import exercise_paths, lesson_names
 from helpers.instructor.storage import content_digest
@@ -17,6 +17,7 @@ STUDENT = re.compile(r"""^student *= *(["'“])(.{0,200}?)(?:\1|”) *(?:#.*)?$"
 RELEASE = re.compile(r"""open_lesson\(["']\w+["'], release=["']([\w.+]{1,30})["']\)""")
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp", "image/svg+xml")
 INLINE_IMAGE = re.compile(r"data:image/[\w+]{1,20};base64,[A-Za-z0-9+/=]+")
+ATTACHMENT = re.compile(r"""attachment:((?:[^\s()"'<>]|\(\d+\))+)""")
 TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -141,11 +142,9 @@ def fenced(text: str, language: str = "") -> str:
 def _cell(raw: dict[str, Any], images: dict[str, str]) -> Cell:
     kind, source, metadata = str(raw["cell_type"]), _text(raw.get("source")), raw.get("metadata") or {}
     if kind == "markdown":
+        pasted = {name: _image(bundle, images) for name, bundle in (raw.get("attachments") or {}).items()}
+        source = ATTACHMENT.sub(lambda image: pasted.get(unquote(image[1])) or image[0], source)
         source = INLINE_IMAGE.sub(lambda image: _keep_image(image[0], images), source)
-        # The longest name first, since "image.png" is also how "image.png-2" starts.
-        for name, bundle in sorted((raw.get("attachments") or {}).items(), key=lambda item: -len(item[0])):
-            for written in {name, quote(name)} if (address := _image(bundle, images)) else ():
-                source = source.replace(f"attachment:{written}", address)
     try:
         output = "\n\n".join(filter(None, (_output(each, images) for each in raw.get("outputs") or ())))
     except (TypeError, AttributeError):

@@ -24,8 +24,8 @@ class Platform:
         Whether a person's account is another one in each assignment.
     keeps_attempts
         Whether a download may hold earlier attempts too.
-    name_in_receipt
-        Finds the student's name in a text file that the platform adds.
+    receipt
+        Finds ``name`` and ``account`` in a text file that the platform adds.
     own_files
         Files that the platform adds to a download, and that are no student's.
     """
@@ -36,7 +36,7 @@ class Platform:
     id_columns: tuple[str, ...] = ()
     per_assignment: bool = False
     keeps_attempts: bool = False
-    name_in_receipt: re.Pattern[str] | None = None
+    receipt: re.Pattern[str] | None = None
     own_files: tuple[str, ...] = ()
 
     def scope(self, lesson: str) -> str:
@@ -72,11 +72,12 @@ MOODLE = Platform(
 )
 BLACKBOARD = Platform(
     "Blackboard",
-    re.compile(r".+_(?P<account>[^_]+)_attempt_(?P<attempt>\d{4}(?:-\d\d){5})(?:_.+|\.txt)"),
+    re.compile(r"[^_]+_(?P<account>.+?)_attempt_(?P<attempt>\d{4}(?:-\d\d){5})(?:_.+|\.txt)"),
     attempt_number=lambda time: int(time.replace("-", "")),
     id_columns=("username", "user name", "id", "student id"),
     keeps_attempts=True,
-    name_in_receipt=re.compile(r"\A\W*Name: *(.+?)(?: \(\S+\))?\s*$", re.MULTILINE),
+    # The assignment's title may hold underscores too, so the receipt knows the user name better.
+    receipt=re.compile(r"\A\W*Name: *(?P<name>.+?)(?: \((?P<account>\S+)\))?\s*$", re.MULTILINE),
 )
 BRIGHTSPACE = Platform(
     "Brightspace",

@@ -1,11 +1,12 @@
 """Turn each file of a download into a submission: its lesson, the clues to its owner, and its problem."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from helpers.handout.exercises import lesson_names
 from helpers.instructor.execution.results import Result
@@ -18,6 +19,9 @@ from helpers.instructor.intake.written_answers import written_answers
 from helpers.instructor.storage import content_digest, digest
 
 NO_NOTEBOOK = "the file is not a notebook"
+# With this fraction of its notebooks for one lesson, a platform's download is that lesson's assignment.
+MOST = 0.75
+Receipts = dict[str, dict[str, Any]]
 
 
 @dataclass
@@ -97,17 +101,23 @@ def take_in(
 ) -> Download:
     """Read a download. ``keep`` gets each notebook's digest and content."""
     source = download.resolve()
-    arrivals = [_arrival(file, source, keep) for file in files_in(download, skipped)]
+    receipts: Receipts = {}
+    arrivals = [_arrival(file, source, keep, receipts) for file in files_in(download, skipped)]
+    for each, _ in arrivals:
+        if each.sender and each.account in receipts:
+            each.sender = replace(each.sender, **receipts[each.account])
     platforms = {PLATFORMS[each.sender.platform] for each, _ in arrivals if each.sender}
     added = {name for platform in platforms for name in platform.own_files}
     arrivals = [
-        each for each in arrivals if PurePosixPath(each.submission.file).name not in added or each[0].sender
+        Arrival(each, notebook)
+        for each, notebook in arrivals
+        if each.sender or PurePosixPath(each.file).name not in added
     ]
     if not arrivals:
         raise ValueError(f"{download} holds no files.")
     _guess_lessons(arrivals)
     _name_paths(arrivals, source)
-    _share_receipts([each for each, _ in arrivals])
+    _doubt_other_lessons(arrivals)
 
     def sent_by(file: Submission) -> str:
         return file.sender.account if file.sender else file.label
@@ -117,7 +127,7 @@ def take_in(
     return Download([each for each in arrivals if each.submission.file not in extras], sorted(extras))
 
 
-def _arrival(file: File, source: Path, keep: Callable[[str, bytes], None]) -> Arrival:
+def _arrival(file: File, source: Path, keep: Callable[[str, bytes], None], receipts: Receipts) -> Arrival:
     # The download may be one student's folder or file, taken out of the platform's zip.
     parts = PurePosixPath(file.name).parts
     outside = source.parent.name if source.name == file.name else source.name
@@ -134,9 +144,15 @@ def _arrival(file: File, source: Path, keep: Callable[[str, bytes], None]) -> Ar
         submission.lesson = recognise(notebook)
     except NotGradable as problem:
         submission.problem = f"the file {problem}"
-        receipt = sender and PLATFORMS[sender.platform].name_in_receipt
-        if sender and receipt and (name := receipt.search(content[:1000].decode(errors="replace"))):
-            submission.sender = replace(sender, name=tidy(name[1]))
+        receipt = sender and PLATFORMS[sender.platform].receipt
+        if (
+            receipt
+            and file.name.endswith(".txt")
+            and (found := receipt.search(content[:1000].decode(errors="replace")))
+        ):
+            receipts[submission.account] = {
+                key: tidy(text) for key, text in found.groupdict().items() if text
+            }
         return Arrival(submission, None)
     submission.answers = written_answers(notebook, submission.lesson)
     submission.code_digest = digest(notebook.code)
@@ -157,6 +173,16 @@ def _guess_lessons(arrivals: Sequence[Arrival]) -> None:
         unread.lesson = next(named, only_lesson)
 
 
+def _doubt_other_lessons(arrivals: Sequence[Arrival]) -> None:
+    """A student who uploads last week's notebook by mistake must not change last week's points unnoticed."""
+    sent = [(each, each.sender.account) for each, notebook in arrivals if notebook and each.sender]
+    for usual, count in Counter(each.lesson for each, _ in sent).most_common(1):
+        have_it = {account for each, account in sent if each.lesson == usual}
+        for each, account in sent:
+            if count >= MOST * len(sent) and account not in have_it:
+                each.problem = f"the notebook was handed in where the class handed in {usual}"
+
+
 def _name_paths(arrivals: Sequence[Arrival], source: Path) -> None:
     unsent = [each for each, _ in arrivals if not each.sender]
     # A stray file beside the class's folder must not turn that folder into a student.
@@ -171,10 +197,3 @@ def _name_paths(arrivals: Sequence[Arrival], source: Path) -> None:
         for each in notebooks:
             each.label = name_in(own, each.lesson)
             each.path_names = [each.label] if each.label else []
-
-
-def _share_receipts(submissions: Sequence[Submission]) -> None:
-    named = {each.account: each.sender.name for each in submissions if each.sender and each.sender.name}
-    for each in submissions:
-        if each.sender and not each.sender.name:
-            each.sender = replace(each.sender, name=named.get(each.account, ""))

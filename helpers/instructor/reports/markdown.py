@@ -36,7 +36,9 @@ ATTRIBUTES = {
     **dict.fromkeys(MATH_TAGS, MATH_ATTRIBUTES),
     **{tag: nh3.ALLOWED_ATTRIBUTES.get(tag, set()) | {"style"} for tag in ("span", "td", "th")},
 }
-_LATEX = LatexToMathML()
+# Thousands of nested braces crash the converter and the process with it. Macros could make those too.
+LONGEST_FORMULA = 1500
+_LATEX = LatexToMathML(max_expansions=0)
 
 
 def markdown_html(text: str, images: Mapping[str, str] | None = None) -> Markup:
@@ -68,8 +70,9 @@ def markdown_html(text: str, images: Mapping[str, str] | None = None) -> Markup:
 
 def _formula(latex: str, options: dict[str, Any] | None = None) -> str:
     """MathML, which browsers draw without a script. A formula that cannot be read shows as it was typed."""
-    with suppress(LatexError):
-        return _LATEX.convert_with_local_state(latex, displaystyle=not options or options["display_mode"])
+    if len(latex) <= LONGEST_FORMULA:
+        with suppress(LatexError):
+            return _LATEX.convert_with_local_state(latex, displaystyle=not options or options["display_mode"])
     return f"<code>{escape(latex)}</code>"
 
 

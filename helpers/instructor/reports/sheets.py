@@ -119,7 +119,7 @@ def _moodle(table: Spreadsheet, _: Outline, wanted: str | None) -> GradeSheet:
             )
         column = maxima[-1] - 1
     # With hidden names, only the identifier, the status and perhaps the group stand before the grade.
-    has_names = "Full name" in header or ("Grade" not in header and column > 3) or "@" in "".join(rows[0])
+    has_names = "Full name" in header if "Grade" in header else column > 3
     lines = [
         Line(row, participant[1], tidy(cell(row, 1)) if has_names else "")
         for row in rows

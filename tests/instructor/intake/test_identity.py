@@ -275,3 +275,17 @@ def test_instructor_can_confirm_the_owner_of_one_file(grade_files, out):
         all_such_files=False,
     )
     assert statuses(out) == [("a", "graded"), ("b", "graded")]
+
+
+def test_name_that_differs_from_its_folder_is_settled_once(grade_files, out):
+    grade_files({"user7/a.ipynb": started(), "user7/b.ipynb": essay(student="Student A")})
+    assert statuses(out) == [("Student A", "review"), ("user7", "graded")]
+    edit(
+        out,
+        edits.settle_owner,
+        file_id(out, "user7/b.ipynb"),
+        row_of(out, "user7", START).student.key,
+        all_such_files=True,
+    )
+    grade_files({"user7/c.ipynb": essay(student="Student A", lesson=NEXT)})
+    assert statuses(out) == [("user7", "graded")] * 3

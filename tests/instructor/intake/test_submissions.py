@@ -12,11 +12,13 @@ from helpers.instructor.intake import downloads
 from helpers.instructor.intake.notebooks import read_notebook, recognise
 from helpers.instructor.intake.submissions import take_in
 from tests.instructor.handing_in import (
+    LESSON,
     START,
     as_bytes,
     code,
     folder_of,
     started,
+    worked,
     zip_of,
 )
 from tests.lessons.course import LESSONS, exercise, solution, tagged
@@ -73,7 +75,8 @@ def test_names_come_from_the_layout(taken, names):
 
 
 def test_clutter_is_passed_over(taken):
-    clutter = ["a/.ipynb_checkpoints/x-checkpoint.ipynb", "__MACOSX/a/._x.ipynb", ".DS_Store", "a/Thumbs.db"]
+    clutter = ["a/before-upgrade/x.ipynb", "glossary.md"]
+    clutter += ["a/.ipynb_checkpoints/x-checkpoint.ipynb", "__MACOSX/a/._x.ipynb", ".DS_Store", "a/Thumbs.db"]
     assert [entry.file for entry in taken(dict.fromkeys(["a/x.ipynb", *clutter], started()))] == ["a/x.ipynb"]
 
 
@@ -146,7 +149,7 @@ def test_zip_with_no_name_inside_is_one_students(tmp_path):
         ("anon_12345_9001_w.ipynb", ("Canvas (anonymous)", "12345", "", "", 9001, False)),
         ("Team 1_7_assignsubmission_file/a_1_2_w.ipynb", ("Moodle", "7", "Team 1", "", None, False)),
         (
-            "Lesson_1_4711_attempt_2026-09-14-10-22-31_w.ipynb",
+            "Lesson 1_4711_attempt_2026-09-14-10-22-31_w.ipynb",
             ("Blackboard", "4711", "", "", 20260914102231, False),
         ),
         (
@@ -229,3 +232,18 @@ def test_links_are_not_followed(tmp_path):
     (tmp_path / "class" / "a.ipynb").symlink_to(tmp_path / "solutions" / "x.ipynb")
     (tmp_path / "class" / "b").symlink_to(tmp_path / "solutions")
     assert ["is a link" in entry.problem for entry in entries(tmp_path / "class")] == [True, True, False]
+
+
+@pytest.mark.parametrize("title", ["Lesson 0", "lesson_0"])
+def test_blackboard_user_name_and_title_may_hold_underscores(taken, title):
+    files = {}
+    for user in "a_same", "b_same":
+        attempt = f"{title}_{user}_attempt_2026-09-14-10-22-31"
+        files |= {f"{attempt}_w.ipynb": started(), f"{attempt}.txt": f"Name: Same ({user})\n".encode()}
+    assert [entry.sender.account for entry in taken(files)] == ["a_same", "b_same"]
+
+
+def test_notebook_of_another_lesson_than_the_assignments_is_for_review(taken):
+    files = {f"s_{account}_1_x.ipynb": worked(LESSON, brief=True) for account in (1, 2, 3)}
+    problems = [entry.problem for entry in taken(files | {"s_4_1_x.ipynb": started()})]
+    assert problems == ["", "", "", f"the notebook was handed in where the class handed in {LESSON}"]

@@ -62,6 +62,8 @@ def elements(html):
         ("Text\n$$a_1 * b_2 * c$$", '<math display="block">'),
         ("\\begin{align}a&=b\\end{align}", "<mtable"),
         (r"$\nosuch{<b>}$", r"<code>\nosuch{&lt;b&gt;}</code>"),
+        pytest.param(f"${'{' * 50_000}x{'}' * 50_000}$", "<code>{{{", id="too deep"),
+        pytest.param(f"${'{' * 1499}x$", "<code>{{{", id="deepest"),
         ("It costs $5 or $6.", "It costs $5 or $6."),
         ("p < 0.05 and q > 1", "p &lt; 0.05 and q &gt; 1"),
         ("![](attachment:one)", 'src="data:image/png;base64,AAAA"'),

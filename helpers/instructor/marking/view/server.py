@@ -195,7 +195,7 @@ def _publishing(session: Session) -> Iterator[None]:
             try:
                 publisher.publish()
                 session.publishing_problem = ""
-            except (OSError, ValueError) as problem:
+            except Exception as problem:  # In a thread, an error would otherwise go unseen.
                 session.publishing_problem = f"The tables and feedback pages are out of date: {problem}"
 
     thread = Thread(target=keep_publishing, daemon=True)
