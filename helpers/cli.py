@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 INSTRUCTOR_EXTRA = (
-    *("anyascii", "filelock", "jinja2", "jupyter_client", "markdown_it", "math_core", "mdit_py_plugins"),
+    *("anyascii", "filelock", "jinja2", "jupyter_client", "markdown_it", "latex2mathml", "mdit_py_plugins"),
     *("nh3", "openpyxl", "psutil", "tornado"),
 )
 
@@ -39,6 +39,12 @@ def _parser() -> argparse.ArgumentParser:
         "folder", type=Path, metavar="DIR", nargs="?", default=Path("work"), help="default: work"
     )
     lab.set_defaults(run=_lab)
+
+    upgrade = commands.add_parser(
+        "upgrade", help="carry your work into the current lessons; keeps the old files"
+    )
+    upgrade.add_argument("folder", type=Path, metavar="DIR")
+    upgrade.set_defaults(run=_upgrade)
 
     build = commands.add_parser("build", help="write notebooks/ from solutions/, in a checkout")
     build.add_argument("--check", action="store_true", help="write nothing, and fail if they are out of step")
@@ -97,13 +103,32 @@ def _init(options: argparse.Namespace) -> int:
     from helpers.handout.exercises import copy_exercises
 
     handout = copy_exercises(options.folder)
-    print(f"Copied {len(handout.copied)} notebooks into {options.folder}.")
+    print(f"Copied {len(handout.copied)} files into {options.folder}.")
     if handout.unchanged:
         print(f"Left alone, the same as this release's: {', '.join(handout.unchanged)}")
     if handout.different:
         print(f"Left alone, with your work or from another release: {', '.join(handout.different)}")
+        print(f"After an update of the course, `foldwise upgrade {options.folder}` brings your work over.")
         print("For a fresh copy of one of these, rename yours and run this again.")
     return 0
+
+
+def _upgrade(options: argparse.Namespace) -> int:
+    from helpers.handout.exercises import copy_exercises
+    from helpers.handout.upgrade import upgrade_folder
+
+    upgrade = upgrade_folder(options.folder)
+    if upgrade.replaced:
+        print(f"Brought up to date, with your work: {', '.join(upgrade.replaced)}")
+        print(f"The old files are in {upgrade.backup}.")
+        print("If one of them is open in JupyterLab, choose File > Reload Notebook from Disk.")
+    if added := copy_exercises(options.folder).copied:
+        print(f"Added: {', '.join(added)}")
+    for problem in upgrade.problems:
+        print(f"foldwise: left alone: {problem}.", file=sys.stderr)
+    if not (upgrade.replaced or added or upgrade.problems):
+        print(f"All lessons in {options.folder} are up to date.")
+    return 1 if upgrade.problems else 0
 
 
 def _lab(options: argparse.Namespace) -> int:
@@ -116,7 +141,7 @@ def _lab(options: argparse.Namespace) -> int:
 
 
 def _build(options: argparse.Namespace) -> int:
-    from helpers.instructor.build import build_exercises
+    from helpers.instructor.building import build_exercises
 
     stale = build_exercises(Path.cwd(), write=not options.check)
     if stale and options.check:

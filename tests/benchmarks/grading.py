@@ -17,7 +17,7 @@ import joblib
 import nbformat
 import psutil
 
-from helpers.instructor.build import CHECK_CALL, tags
+from helpers.instructor.building import CHECK_CALL, tags
 from helpers.instructor.marking.marks import Mark, MarksFile
 from helpers.instructor.marking.outline import Kind
 from tests.browser.lab import FOLDWISE

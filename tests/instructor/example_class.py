@@ -12,7 +12,7 @@ NOTE = "*A made-up submission, for trying the grader. The lesson's text and hint
 ROLES = 'credit_roles = {{"features": {}, "target": "credit_risk", "stratum": "credit_risk"}}'
 RIGHT_ROLES = ROLES.format('list(credit.drop(columns="credit_risk"))')
 WRONG_ROLES = ROLES.format("list(credit)")
-RIGHT_FOLDS = 'stratified_folds = make_folds(credit, n_splits=3, stratify="credit_risk", random_state=1)'
+RIGHT_FOLDS = 'stratified_folds = make_folds(credit, n_splits=3, stratify="credit_risk", random_state=7832)'
 WRONG_FOLDS = "stratified_folds = list(KFold(3, shuffle=True, random_state=1).split(credit))"
 ASKS_FOR_INPUT = 'n_shuffles = int(input("How many shuffles? "))'
 

@@ -8,7 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import nbformat
 
-from helpers.instructor.build import tags
+from helpers.instructor.building import tags
 from helpers.instructor.marking.edits import give_mark
 from helpers.instructor.marking.folder import MarksFolder
 from helpers.instructor.reports.publishing import Publisher

@@ -12,6 +12,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from helpers.checks import Outcome, Verdict, decide
+from helpers.handout.cells import without_guess
 from helpers.instructor.execution.results import Result
 from helpers.instructor.execution.sandbox.launch import Kernel, Launcher
 from helpers.instructor.execution.sandbox.limits import (
@@ -57,7 +58,7 @@ class Probe(NamedTuple):
 def plan(notebook: Notebook, lesson: str) -> Iterator[Run | Probe]:
     """The steps that follow the lesson's own set-up cell, which always runs first."""
     given, ids = exercise(lesson), [task.id for task in load_lesson(lesson).tasks]
-    idle = {"", *given.sources("display", "explorer"), *(f'check("{task_id}")' for task_id in ids)}
+    idle = {"", *given.sources("display", "explorer", "guess"), *(f'check("{task_id}")' for task_id in ids)}
     stubs = dict(zip(given.sources("answer"), ids, strict=True))
     (setup,) = given.sources("setup")
     so_far = ""
@@ -68,7 +69,7 @@ def plan(notebook: Notebook, lesson: str) -> Iterator[Run | Probe]:
             # The student answered in a copy above this stub, which is about to overwrite that.
             yield Probe(stubs[cell.source])
         repeats_setup = not so_far and STUDENT.sub("", cell.source) == STUDENT.sub("", setup)
-        if cell.source not in idle and not repeats_setup:
+        if without_guess(cell.source) not in idle and not repeats_setup:
             so_far += cell.source
             yield Run(number, cell.source)
         yield from (Probe(name) for name in dict.fromkeys(CHECK.findall(cell.source)) if name in ids)

@@ -26,13 +26,15 @@ class NotGradable(ValueError):
 
 
 class Cell(NamedTuple):
-    """``output`` is what a code cell showed when it was saved, as Markdown."""
+    """``output`` is what a code cell showed when it was saved, as Markdown. ``typed`` is the source as it
+    was saved, before its images got their digests."""
 
     kind: str
     source: str
     tags: tuple[str, ...] = ()
     id: str = ""
     output: str = ""
+    typed: str = ""
 
     @property
     def first_line(self) -> str:
@@ -141,6 +143,7 @@ def fenced(text: str, language: str = "") -> str:
 
 def _cell(raw: dict[str, Any], images: dict[str, str]) -> Cell:
     kind, source, metadata = str(raw["cell_type"]), _text(raw.get("source")), raw.get("metadata") or {}
+    typed = source
     if kind == "markdown":
         pasted = {name: _image(bundle, images) for name, bundle in (raw.get("attachments") or {}).items()}
         source = ATTACHMENT.sub(lambda image: pasted.get(unquote(image[1])) or image[0], source)
@@ -152,7 +155,7 @@ def _cell(raw: dict[str, Any], images: dict[str, str]) -> Cell:
         output = ""
     # Colab keeps a cell's id in its metadata.
     cell_id = str(raw.get("id") or metadata.get("id", ""))
-    return Cell(kind, source, tuple(map(str, metadata.get("tags") or ())), cell_id, output)
+    return Cell(kind, source, tuple(map(str, metadata.get("tags") or ())), cell_id, output, typed)
 
 
 def _output(raw: dict[str, Any], images: dict[str, str]) -> str:

@@ -17,6 +17,7 @@ from helpers.instructor.intake.path_names import Handed, PathNames, lesson_patte
 from helpers.instructor.intake.platforms import PLATFORMS, Sender, sender_of
 from helpers.instructor.intake.written_answers import written_answers
 from helpers.instructor.storage import content_digest, digest
+from helpers.lessons.guesses import read_guesses
 
 NO_NOTEBOOK = "the file is not a notebook"
 # With this fraction of its notebooks for one lesson, a platform's download is that lesson's assignment.
@@ -155,6 +156,7 @@ def _arrival(file: File, source: Path, keep: Callable[[str, bytes], None], recei
             }
         return Arrival(submission, None)
     submission.answers = written_answers(notebook, submission.lesson)
+    submission.guesses = read_guesses(submission.lesson, notebook.code)
     submission.code_digest = digest(notebook.code)
     code = "\n".join(notebook.code)
     if notebook.release not in (None, version("foldwise")) and not all(

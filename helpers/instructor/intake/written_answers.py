@@ -6,14 +6,11 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from helpers.instructor.build import WRITTEN_STUB
+from helpers.handout.cells import without_guess, without_stub
+from helpers.handout.known_cells import fingerprint, known_cells
 from helpers.instructor.intake.notebooks import Cell, Notebook, exercise
 
 QUESTION = re.compile(r"^#{1,6} *Question (\d+[A-Z])\b.*", re.MULTILINE | re.IGNORECASE)
-
-
-def without_stub(text: str) -> str:
-    return text.replace(WRITTEN_STUB, "")
 
 
 class _Exercise:
@@ -27,14 +24,19 @@ class _Exercise:
         given = [cell for cell in cells if "written" not in cell.tags]
         self.first_lines = {cell.first_line for cell in given if cell.kind == "markdown"}
         self.lines = {line for cell in given for line in cell.source.splitlines()}
-        self.code = {cell.source for cell in given if cell.kind == "code"}
+        self.known = known_cells()
+
+    def is_unchanged(self, cell: Cell) -> bool:
+        """Whether some release handed this cell out, with nothing added but a guess."""
+        return fingerprint(without_guess(cell.typed)) in self.known
 
     def question_in(self, cell: Cell) -> re.Match[str] | None:
         headings = QUESTION.finditer(cell.source) if cell.kind == "markdown" else ()
         return next((heading for heading in headings if heading[1].upper() in self.prompts), None)
 
     def is_lesson_text(self, cell: Cell) -> bool:
-        return cell.kind == "markdown" and (cell.first_line in self.first_lines or "rubric" in cell.tags)
+        is_given = cell.first_line in self.first_lines or "rubric" in cell.tags or self.is_unchanged(cell)
+        return cell.kind == "markdown" and is_given and bool(without_stub(cell.source))
 
     def may_be_an_answer(self, cell: Cell) -> bool:
         """Whether a cell that stands under no question holds words of the student's."""
@@ -70,6 +72,8 @@ def sort_texts(notebook: Notebook, lesson: str) -> Texts:
     given, texts, question = _exercise(lesson), Texts(defaultdict(list), []), None
     for cell in notebook.cells:
         own = cell._replace(source=without_stub(cell.source).strip())
+        if given.is_unchanged(cell):
+            own = own._replace(source="")
         if cell.id in given.question_of_stub:
             question = given.question_of_stub[cell.id]
             texts.by_question[question].append(own.as_markdown)
@@ -80,8 +84,7 @@ def sort_texts(notebook: Notebook, lesson: str) -> Texts:
             added = (line for line in own.source.splitlines() if line not in prompt)
             texts.by_question[question].append("\n".join(added).strip())
         elif question and not given.is_lesson_text(cell):
-            if cell.source not in given.code:
-                texts.by_question[question].append(own.as_markdown)
+            texts.by_question[question].append(own.as_markdown)
         else:
             question = None
             if given.may_be_an_answer(own):

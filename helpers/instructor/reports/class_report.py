@@ -12,6 +12,7 @@ from helpers.instructor.intake.names import letters
 from helpers.instructor.marking.gradebook import Gradebook, Score
 from helpers.instructor.marking.outline import Item, Kind, Outline
 from helpers.instructor.reports.pages import render
+from helpers.lessons.guesses import lesson_guesses
 
 MISTAKES_SHOWN = 3
 # Messages about one mistake differ in the numbers and lists that they quote.
@@ -40,7 +41,17 @@ def _section(book: Gradebook, lesson: Outline) -> dict[str, object]:
         for question in lesson.of_kind(Kind.QUESTION)
     }
     files = {row.work.counted.id: row.work.counted for row in book.of_lesson(lesson) if row.work.counted}
-    return {"lesson": lesson, "graded": len(files), "tasks": tasks, "points": points}
+    guesses = [
+        (guess, Counter(file.guesses[guess.id] for file in files.values() if guess.id in file.guesses))
+        for guess in lesson_guesses(lesson.name)
+    ]
+    return {
+        "guesses": [(guess, counts) for guess, counts in guesses if counts],
+        "lesson": lesson,
+        "graded": len(files),
+        "tasks": tasks,
+        "points": points,
+    }
 
 
 def _summary(task: Item, scores: Sequence[tuple[list[Student], Score]]) -> TaskSummary:

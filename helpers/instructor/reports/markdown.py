@@ -1,5 +1,6 @@
 """Show a student's Markdown as Jupyter does, as HTML that can run nothing and loads nothing."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from html import escape
@@ -7,9 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 import nh3
+from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from math_core import LatexError, LatexToMathML
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
@@ -29,16 +30,16 @@ MATH_TAGS = {
 MATH_ATTRIBUTES = {
     *("display", "displaystyle", "scriptlevel", "mathvariant", "stretchy", "symmetric", "largeop", "form"),
     *("movablelimits", "lspace", "rspace", "minsize", "maxsize", "accent", "accentunder", "linethickness"),
-    *("width", "height", "depth", "style"),
+    *("width", "height", "depth", "columnalign"),
 }
 ATTRIBUTES = {
     **nh3.ALLOWED_ATTRIBUTES,
     **dict.fromkeys(MATH_TAGS, MATH_ATTRIBUTES),
     **{tag: nh3.ALLOWED_ATTRIBUTES.get(tag, set()) | {"style"} for tag in ("span", "td", "th")},
 }
-# Thousands of nested braces crash the converter and the process with it. Macros could make those too.
-LONGEST_FORMULA = 1500
-_LATEX = LatexToMathML(max_expansions=0)
+LONGEST_FORMULA = 3000
+# A macro can make a short formula take any time.
+MACRO = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|let|DeclareMathOperator)")
 
 
 def markdown_html(text: str, images: Mapping[str, str] | None = None) -> Markup:
@@ -70,9 +71,10 @@ def markdown_html(text: str, images: Mapping[str, str] | None = None) -> Markup:
 
 def _formula(latex: str, options: dict[str, Any] | None = None) -> str:
     """MathML, which browsers draw without a script. A formula that cannot be read shows as it was typed."""
-    if len(latex) <= LONGEST_FORMULA:
-        with suppress(LatexError):
-            return _LATEX.convert_with_local_state(latex, displaystyle=not options or options["display_mode"])
+    if len(latex) <= LONGEST_FORMULA and not MACRO.search(latex):
+        display = "inline" if options and not options["display_mode"] else "block"
+        with suppress(Exception):  # The converter's errors have no common class.
+            return convert(latex.replace("{aligned}", "{align*}"), display=display)
     return f"<code>{escape(latex)}</code>"
 
 

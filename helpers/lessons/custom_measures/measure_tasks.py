@@ -1,21 +1,21 @@
 """Checks of lesson 3, tasks 1 to 3 and 6: reading, writing and registering measures."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from helpers.checks import (
     ROUNDING,
     Json,
-    NotYet,
     Unreadable,
     as_function,
     as_labels,
     as_number,
+    refuse_known_mistakes,
     require,
+    require_close,
     task,
 )
+from helpers.checks.errors import out_of_date
 from helpers.lessons.custom_measures.prepared import mean_cost, ready_loss
 from helpers.measures import Measure, get_measure
 
@@ -23,12 +23,6 @@ NAME = "larger_error"
 
 Pairs = list[tuple[np.ndarray, np.ndarray]]
 Listings = list[tuple[pd.DataFrame, str]]
-
-
-def refuse_known_mistakes(got: float, mistakes: Mapping[str, float]) -> None:
-    """Name the mistake that would give this wrong result, if there is one."""
-    for mistake, value in mistakes.items():
-        require(not np.isclose(got, value), mistake)
 
 
 def _listings(rng: np.random.Generator) -> Listings:
@@ -86,7 +80,7 @@ def larger_error(pairs: Pairs, seen: Json) -> str:
         rows = np.maximum(error**2, np.abs(error))
         signed = "Small errors of one sign are charged too little. Take the absolute value of the error."
         mistakes = {
-            "This is the larger of MSE and MAE. Choose in each row, then average.": np.mean(error**2),
+            "This is MSE, the larger of MSE and MAE. Choose in each row, then average.": np.mean(error**2),
             "This is the loss of the worst row. Average over all rows.": rows.max(),
             "This is the sum over the rows. The task asks for their mean.": rows.sum(),
             "You take the smaller of the two errors in each row.": np.minimum(error**2, np.abs(error)).mean(),
@@ -94,10 +88,8 @@ def larger_error(pairs: Pairs, seen: Json) -> str:
         refuse_known_mistakes(got, mistakes)
         for sign in (1, -1):
             refuse_known_mistakes(got, {signed: np.maximum(error**2, sign * error).mean()})
-        raise NotYet(
-            f"For the truth {truth.tolist()} and the prediction {prediction.tolist()} you return {got:.3f}. "
-            "Work out each row by hand, and compare.",
-        )
+        inputs = f"For the truth {truth.tolist()} and the prediction {prediction.tolist()}"
+        require_close(got, rows.mean(), f"{inputs}, your loss")
     return "It is never below MSE or MAE, and above both when errors fall on both sides of 1."
 
 
@@ -110,8 +102,15 @@ def _description(answer: object, pairs: Pairs) -> Json:
         registered = get_measure(answer.name) == answer
     except ValueError:
         registered = False
+    name = getattr(answer.function, "__name__", "")
+    current = getattr(answer.function, "__globals__", {}).get(name, answer.function)
     fields = {field: getattr(answer, field) for field in ("name", "minimize", "needs", "bounds")}
-    return {**fields, "registered": registered, "values": _values(answer.function, pairs)}
+    return {
+        **fields,
+        "registered": registered,
+        "old function": None if current is answer.function else name,
+        "values": _values(answer.function, pairs),
+    }
 
 
 @task("Describe it and register it", cases=_numbers, probe=_description)
@@ -124,7 +123,8 @@ def larger_error_measure(pairs: Pairs, seen: Json) -> str:
     require(highest == np.inf, f"Your upper bound is {highest:g}, but a bad enough prediction exceeds that.")
     require(
         np.allclose(seen["values"], [ready_loss(*pair) for pair in pairs], atol=ROUNDING),
-        "The function inside your measure does not compute the larger error.",
+        "The function inside your measure does not compute the larger error."
+        + (f" {out_of_date(seen['old function'])}" if seen["old function"] else ""),
     )
     require(seen["registered"], "The measure is right, but it is not registered.")
     return "It is now in `list_measures()`, and the helpers accept its name."
@@ -138,28 +138,27 @@ def _decisions(rng: np.random.Generator) -> Pairs:
     return [(truth, prediction), (truth, truth.copy()), (truth, np.full_like(truth, "bad"))]
 
 
-@task("Put a price on each error", cases=_decisions, probe=_values)
+@task("Put a price on each error", cases=_decisions, probe=_values, by_hand=("mean_cost",))
 def cost_per_loan(pairs: Pairs, seen: Json) -> str:
-    for (truth, prediction), got in zip(pairs, seen, strict=True):
-        cost = mean_cost(truth, prediction)
-        if np.isclose(got, cost, atol=ROUNDING):
-            continue
-        n_wrong = np.sum(truth != prediction)
-        mistakes = {
-            "Your costs are swapped. The dear error is a loan that is `bad` and predicted `good`.": mean_cost(
-                prediction, truth
-            ),
-            "This is the total cost. Divide it by the number of loans.": cost * len(truth),
-            "You charge the same for both kinds of error.": n_wrong / len(truth),
-            "You average over the wrong decisions only. Right ones count too, at a cost of 0.": (
-                cost * len(truth) / max(n_wrong, 1)
-            ),
-            "You return 0 although there are errors. The labels are the texts `good` and `bad`.": 0,
-        }
-        refuse_known_mistakes(got, mistakes if n_wrong else {})
+    cost = np.array([mean_cost(*pair) for pair in pairs])
+    n_wrong, n_loans = (
+        np.array([np.sum(truth != prediction) for truth, prediction in pairs]),
+        len(pairs[0][0]),
+    )
+    mistakes = {
+        "Your costs are swapped. The dear error is a loan that is `bad` and predicted `good`.": [
+            mean_cost(prediction, truth) for truth, prediction in pairs
+        ],
+        "This is the total cost. Divide it by the number of loans.": cost * n_loans,
+        "You charge the same for both kinds of error.": n_wrong / n_loans,
+        "You average over the wrong decisions only. Right ones count too, at a cost of 0.": (
+            cost * n_loans / np.maximum(n_wrong, 1)
+        ),
+        "You return 0 although there are errors. The labels are the texts `good` and `bad`.": 0,
+    }
+    refuse_known_mistakes(np.nan_to_num(seen) if np.isfinite(seen[0]) else seen, mistakes)
+    for (truth, prediction), got, right in zip(pairs, seen, cost, strict=True):
         accepted, refused = (np.sum((truth == risk) & (prediction != risk)) for risk in ("bad", "good"))
-        raise NotYet(
-            f"For {len(truth)} loans, with {accepted} bad ones accepted and {refused} good ones refused, "
-            f"you return {got:.3f}.",
-        )
+        inputs = f"For {n_loans} loans, with {accepted} bad ones accepted and {refused} good ones refused"
+        require_close(got, right, f"{inputs}, your cost", ROUNDING)
     return "Wrapped in a `Measure` that is minimised, this works wherever the larger error did."

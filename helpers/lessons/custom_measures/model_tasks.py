@@ -1,27 +1,33 @@
 """Checks of lesson 3, tasks 4 and 5: scoring and tuning a model with the new measure."""
 
+import inspect
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Self
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils import check_array
 
+from helpers import Measure
 from helpers.checks import (
     ROUNDING,
     Json,
-    NotYet,
     Unreadable,
     as_function,
     as_number,
+    as_parts,
     equals_if_rounded,
+    refuse_known_mistakes,
     require,
+    require_close,
     task,
 )
 from helpers.datasets import load_mtcars
-from helpers.lessons.custom_measures.measure_tasks import refuse_known_mistakes
 from helpers.lessons.custom_measures.prepared import ready_loss
 
 N_TRAIN, N_TEST = 21, 11
@@ -86,7 +92,8 @@ def loss_on_new_cars(cases: Cars, seen: Json) -> str:
             "Your loss is negative, as a scorer's is. Turn the sign back.": -ready_loss(truth, prediction),
         }
         refuse_known_mistakes(run["loss"], mistakes)
-        raise NotYet("The split is right, but your number is not the larger error of those predictions.")
+        right = ready_loss(truth[is_new], prediction[is_new])
+        require_close(run["loss"], right, "The split is right, but your larger error of those predictions")
     return "With only 11 cars, another seed can give a very different figure."
 
 
@@ -104,17 +111,40 @@ def _searches(rng: np.random.Generator) -> list[Search]:
     return searches
 
 
+class _Constant(DummyRegressor):
+    """Like a real model, it refuses an `X` that is no table."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        return super().fit(check_array(X), y, sample_weight)
+
+
+_plain_fit = GridSearchCV.fit
+
+
+def _fit_with_scorer(search: GridSearchCV, *args: Any, **kwargs: Any) -> GridSearchCV:
+    scoring = search.scoring
+    if isinstance(scoring, Measure) or (inspect.isfunction(scoring) and scoring.__code__.co_argcount == 2):
+        raise Unreadable(
+            "`scoring` takes a scorer, not a measure or its function. Call the measure's `scorer()`, "
+            "or use `make_scorer`."
+        )
+    return _plain_fit(search, *args, **kwargs)
+
+
+def _winner(answer: object, search: Search) -> Json:
+    with patch.object(GridSearchCV, "fit", _fit_with_scorer):
+        result = as_function(answer)(_Constant(strategy="constant", constant=0.0), *search)
+    settings, loss = as_parts(result, 2, "a pair: the dict of the best settings, then their loss")
+    if not isinstance(settings, Mapping):
+        raise Unreadable.instead_of("the dict of the best settings as the first of the pair", settings)
+    return [settings, as_number(loss)]
+
+
 def _winners(answer: object, searches: list[Search]) -> Json:
-    results = []
-    for search in searches:
-        result = as_function(answer)(DummyRegressor(strategy="constant", constant=0.0), *search)
-        if not (isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[0], Mapping)):
-            raise Unreadable.instead_of("a pair: the dict of the best settings, then their loss", result)
-        results.append([result[0], as_number(result[1])])
-    return results
+    return [_winner(answer, search) for search in searches]
 
 
-@task("Search in the right direction", cases=_searches, probe=_winners)
+@task("Tune by the larger error", cases=_searches, probe=_winners)
 def tune_by_larger_error(searches: list[Search], seen: Json) -> str:
     for (grid, _, y, folds), (settings, loss) in zip(searches, seen, strict=True):
         losses = {
@@ -122,17 +152,15 @@ def tune_by_larger_error(searches: list[Search], seen: Json) -> str:
             for constant in grid["constant"]
         }
         require(settings.get("constant") in losses, "Your settings do not come from the given `grid`.")
-        require(
-            not np.isnan(loss),
-            "Your loss is NaN, so the search could score no setting. `scoring` takes a scorer, not a measure "
-            "or its function: call the measure's `scorer()`, or use `make_scorer`.",
-        )
+        require(not np.isnan(loss), "Your loss is NaN, so the search could score no setting.")
         own = losses[settings["constant"]]
         require(own < max(losses.values()), "You select the worst setting. A search keeps the highest score.")
-        require(own == min(losses.values()), "Your search chooses by another measure. Set its `scoring`.")
-        require(loss >= 0, "The setting is right, but its loss is negative. Turn the sign back.")
         require(
-            equals_if_rounded(loss, own),
-            "The setting is right, but your number is not its mean loss over the given `folds`.",
+            own == min(losses.values()),
+            f"You select {settings}, but another setting is better by the larger error. Is that your "
+            "`scoring`? If you have changed its function since, run the cells that use it again.",
         )
+        require(loss >= 0, "The setting is right, but its loss is negative. Turn the sign back.")
+        if not equals_if_rounded(loss, own):
+            require_close(loss, own, "The setting is right, but its mean loss over the given `folds`")
     return "The sign is turned twice: once for the search, and once more for your reader."

@@ -7,9 +7,10 @@ import pandas as pd
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier
 
-from helpers.checks import ROUNDING, Json, Unreadable, as_function, as_table, require, task
+from helpers.checks import ROUNDING, Json, Unreadable, as_function, as_table, require, require_close, task
 from helpers.lessons.feature_stability.prepared import ranks_of
 
+NORMAL_QUANTILES = {0.5: 0, 0.16: -1, 0.84: 1, 0.01: -2.33, 0.99: 2.33}
 FEATURES = ["age", "chol", "cp", "sex", "thal"]
 
 
@@ -53,8 +54,8 @@ def fold_importances(problems: list[Problem], seen: Json) -> str:
         require(not np.allclose(got, validation), "You fit on the validation rows. Use the training rows.")
         require(
             np.allclose(got, training, atol=ROUNDING),
-            "These are not the importances of `model` on each fold's training rows. The folds hold "
-            "positions, not index labels, for both `X` and `y`.",
+            "These are not the importances of `model` on each fold's training rows. One thing to check: the "
+            "folds hold positions, not index labels, for both `X` and `y`.",
         )
     return "One fit gave one ranking. Now you have a sample of them."
 
@@ -71,20 +72,24 @@ def _rank_tables(answer: object, tables: list[pd.DataFrame]) -> Json:
     return [as_table(as_function(answer)(table), FEATURES) for table in tables]
 
 
-@task("Rank within each fold", cases=_gain_tables, probe=_rank_tables)
+@task("Rank within each fold", cases=_gain_tables, probe=_rank_tables, by_hand=("ranks_of",))
 def fold_ranks(tables: list[pd.DataFrame], seen: Json) -> str:
     for importances, columns in zip(tables, seen, strict=True):
         got, ranks = pd.DataFrame(columns)[FEATURES].to_numpy(), ranks_of(importances).to_numpy()
         require(got.shape == ranks.shape, "Return one row a fold, as in `importances`.")
-        require(got.min() >= 1, "Your ranks start at 0. The most important feature has rank 1.")
-        require(got.max() <= len(FEATURES), "You rank each feature across the folds. Rank within each row.")
+        require(got.min() >= 1, f"Your ranks start at {got.min():g}. The most important feature has rank 1.")
+        require(
+            got.max() <= len(FEATURES),
+            f"Your ranks go up to {got.max():g}, but there are 5 features. Rank within each row.",
+        )
         require(
             not np.array_equal(got[1:], len(FEATURES) + 1 - ranks[1:]),
             "Your rank 1 is the least important feature. Rank from the largest value down.",
         )
         require(
             np.array_equal(got[1:], ranks[1:]),
-            "These are not the ranks within each fold. Note that `argsort` gives an order, not ranks.",
+            f"These are not the ranks within each fold. For {importances.iloc[1].round(3).tolist()} you give "
+            f"{got[1].tolist()}, and the ranks are {ranks[1].tolist()}.",
         )
         require(
             np.array_equal(got, ranks),
@@ -112,7 +117,7 @@ def _shares(answer: object, leagues: Leagues) -> Json:
     return [by_name(as_function(answer)(ranks, top)) for ranks, top in leagues]
 
 
-@task("How often in the top three?", cases=_leagues, probe=_shares)
+@task("How often in the top three?", cases=_leagues, probe=_shares, by_hand=("rank_summary",))
 def top_share(leagues: Leagues, seen: Json) -> str:
     for (ranks, top), shares in zip(leagues, seen, strict=True):
         require(
@@ -122,14 +127,16 @@ def top_share(leagues: Leagues, seen: Json) -> str:
             set(shares) == set(FEATURES), "A feature is missing. One that is never on top has the share 0."
         )
         got = [shares[name] for name in FEATURES]
-        require(max(got) <= 1, "These are counts or percentages. A share lies between 0 and 1.")
+        require(max(got) <= 1, f"You return {max(got):g}, which is above 1. A share lies between 0 and 1.")
         require(not np.allclose(got, (ranks < top).mean()), f"Rank {top} belongs to the top {top} too.")
         require(
             not np.allclose(got, (ranks == top).mean()), f"You count only rank {top}, not the better ones."
         )
-        require(
-            np.allclose(got, (ranks <= top).mean(), atol=ROUNDING),
-            f"With `top={top}`, these are not the shares of folds in which a feature ranks {top} or better.",
+        require_close(
+            got,
+            (ranks <= top).mean(),
+            f"With `top={top}`, your share of folds with rank {top} or better",
+            ROUNDING,
         )
     return "A share near 1 is a claim that survives resampling. A share near one half is a coin toss."
 
@@ -143,7 +150,17 @@ def _features(rng: np.random.Generator) -> pd.DataFrame:
 def _planted(answer: object, X: pd.DataFrame) -> Json:
     given = [X.copy() for _ in range(3)]
     tables = [as_function(answer)(each, seed) for each, seed in zip(given, (1, 1, 2), strict=True)]
-    return {"tables": [as_table(table, ["noise"]) for table in tables], "given": as_table(given[0])}
+    # The shape of a distribution shows only in many rows.
+    many = as_table(
+        as_function(answer)(X.sample(10_000, replace=True, random_state=0, ignore_index=True), 3), ["noise"]
+    )
+    return {
+        "tables": [as_table(table, ["noise"]) for table in tables],
+        "given": as_table(given[0]),
+        "quantiles": pd.to_numeric(pd.Series(many["noise"]), errors="coerce").quantile(
+            list(NORMAL_QUANTILES)
+        ),
+    }
 
 
 @task("Plant a column of noise", cases=_features, probe=_planted)
@@ -152,7 +169,8 @@ def plant_noise(X: pd.DataFrame, seen: Json) -> str:
     require(list(seen["given"]) == list(X), "You change the caller's `X`. Return a new frame.")
     require(
         len(first) == len(X) and first.notna().all(axis=None),
-        "Your table has gaps. pandas lines up a new Series by index, and that of `X` may skip numbers.",
+        "Your table has gaps or extra rows. One possible cause: pandas lines up a new Series by index, and "
+        "that of `X` may skip numbers.",
     )
     require(
         set(first) == {*X, "noise"} and np.allclose(first[list(X)], X),
@@ -160,10 +178,11 @@ def plant_noise(X: pd.DataFrame, seen: Json) -> str:
     )
     noise = first["noise"]
     require(noise.nunique() > 1, "Every row has the same noise. Draw one value a row.")
-    require(
-        noise.nunique() == len(X) and abs(noise.mean()) < 0.4 and 0.7 < noise.std() < 1.3,
-        "Your noise is not standard normal, with mean 0 and SD 1.",
-    )
+    for (share, normal), got in zip(NORMAL_QUANTILES.items(), seen["quantiles"], strict=True):
+        require(
+            abs(got - normal) < 0.2,
+            f"Your noise is not standard normal: {share:.0%} lies below {got:.2f}, not below {normal:g}.",
+        )
     require(noise.equals(again["noise"]), "The same `seed` gives other noise on a second call.")
     require(not noise.equals(other["noise"]), "Another `seed` gives the same noise. Use the argument.")
     return "You know the true importance of this feature, which is more than you know about any other."

@@ -24,30 +24,42 @@ def _leaks_into_half(X: np.ndarray, y: np.ndarray, train: np.ndarray, validation
     return np.where(np.arange(len(validation)) % 2, _sealed(*fold), _fits_on_all(*fold))
 
 
+def _leaks_into_order(X: np.ndarray, y: np.ndarray, train: np.ndarray, validation: np.ndarray) -> np.ndarray:
+    """Its scores are always the same numbers. Only which row gets which depends on the truth."""
+    return np.argsort(np.argsort(y[validation], kind="stable")).astype(float)
+
+
 def _leak_report(answer: object, fold: Fold, procedure: Procedure) -> Json:
     """What the answer says of one procedure, and every truth that it ran the procedure with."""
     own_y = fold.y.copy()
     truths: list[np.ndarray] = []
+    own_fold: list[bool] = []
 
     def watched(X: ArrayLike, y: ArrayLike, train: np.ndarray, validation: np.ndarray) -> np.ndarray:
         truths.append(np.array(y, dtype=float))
+        own_fold.append(np.array_equal(train, fold.train) and np.array_equal(validation, fold.validation))
         return procedure(np.asarray(X), truths[-1], train, validation)
 
     report = as_function(answer)(watched, fold.X, own_y, fold.train, fold.validation)
     if not isinstance(report, bool | np.bool_):
         raise Unreadable.instead_of("one `True` or `False`", report)
-    return {"report": report, "truths": truths, "y afterwards": own_y}
+    return {"report": report, "truths": truths, "y afterwards": own_y, "same fold": all(own_fold)}
 
 
 def _leak_reports(answer: object, fold: Fold) -> Json:
-    return [_leak_report(answer, fold, procedure) for procedure in (_sealed, _fits_on_all, _leaks_into_half)]
+    procedures = (_sealed, _fits_on_all, _leaks_into_half, _leaks_into_order)
+    return [_leak_report(answer, fold, procedure) for procedure in procedures]
 
 
 @task("A test for leaks", cases=lambda rng: noise_fold(rng, 5), probe=_leak_reports)
 def peeks_at_truth(fold: Fold, seen: Json) -> str:
-    sealed, leaky, partly = seen
+    sealed, leaky, partly, reordered = seen
     truths = np.array(sealed["truths"])
     require(len(truths) >= 2, "Run the procedure twice: one run has nothing to be compared with.")
+    require(
+        sealed["same fold"], "A run gets other rows than the given `train` and `validation`, in that order."
+    )
+    require(np.isin(truths, [0, 1]).all(), "A run gets a truth with other values than 0 and 1.")
     require(sealed["y afterwards"] == fold.y.tolist(), "You overwrite the caller's `y`. Change a copy of it.")
     require(
         (truths[:, fold.train] == fold.y[fold.train]).all(),
@@ -62,10 +74,15 @@ def peeks_at_truth(fold: Fold, seen: Json) -> str:
     require(
         not sealed["report"],
         "You accuse a procedure that never reads the validation truth. "
-        "Compare its scores, not a measure of them.",
+        "Its scores were the same in every run.",
     )
     require(leaky["report"], "You miss a procedure that is fitted on all rows, the validation rows included.")
     require(
         partly["report"], "You miss a leak that moves only some of the scores. One changed score is enough."
+    )
+    require(
+        reordered["report"],
+        "You miss a leak that hands the same scores to other rows, and so leaves their mean alone. "
+        "Compare the scores row by row.",
     )
     return "This test needs no view of the code, and no statistics: one changed score proves the leak."

@@ -22,7 +22,7 @@ from tests.instructor.handing_in import (
     started,
     worked,
 )
-from tests.lessons.course import LESSONS, exercise, solution, tagged, tried_answers
+from tests.lessons.course import LESSONS, checked_ids, exercise, old_exercise, solution, tagged, tried_answers
 
 BEFORE, HIT, AFTER = "stratified_folds", "bad_share_per_fold", "folds_on_two_strata"
 ALL = {BEFORE, HIT, AFTER}
@@ -360,3 +360,12 @@ def test_answer_that_loops_costs_one_timeout(run, monkeypatch, launcher, later, 
     notebook = started("def share_correct(truth, prediction):\n    raise ValueError('loops')")
     notebook.cells.append(code(later))
     assert (run(notebook).points, waited) == (points, waits)
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_right_answers_in_a_notebook_of_release_0_1_0_get_full_marks(run, lesson):
+    notebook, answers = old_exercise(lesson), model_code(lesson)
+    for task_id, cell in zip(checked_ids(notebook), tagged(notebook, "answer"), strict=True):
+        cell.source = answers[task_id]
+    result = run(notebook)
+    assert (result.points, result.notes) == (len(answers), [])

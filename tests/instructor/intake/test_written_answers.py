@@ -2,11 +2,11 @@
 
 import pytest
 
-from helpers.instructor.build import WRITTEN_STUB
+from helpers.handout.cells import WRITTEN_STUB
 from helpers.instructor.intake.notebooks import read_notebook
 from helpers.instructor.intake.written_answers import written_answers
 from tests.instructor.handing_in import LESSON, as_bytes, code, markdown, position, worked
-from tests.lessons.course import LESSONS, solution, tagged
+from tests.lessons.course import LESSONS, old_exercise, solution, tagged
 
 
 def first_answer(edit):
@@ -98,3 +98,12 @@ def test_answer_changes_with_its_image_and_may_hold_a_large_one():
     assert first_answer(pasted("AAAA")) == first_answer(pasted("AAAA")) != first_answer(pasted("BBBB"))
     inline = f"![](data:image/png;base64,{'A' * 6_000_000})"
     assert len(first_answer(lambda cells, at: cells[at + 1].update(source=inline))) < 100
+
+
+@pytest.mark.parametrize("forget", [lambda cells: None, without_ids], ids=["with ids", "without"])
+@pytest.mark.parametrize("lesson", LESSONS[1:])
+def test_notebook_of_release_0_1_0_has_its_answers_and_its_blanks(lesson, forget):
+    notebook = old_exercise(lesson)
+    tagged(notebook, "written")[1].source = "Mine."
+    forget(notebook.cells)
+    assert list(written_answers(read_notebook(as_bytes(notebook)), lesson).values()) == ["", "Mine."]

@@ -10,6 +10,7 @@ from tests.instructor.handing_in import (
     LESSON,
     RIGHT,
     WRONG,
+    as_bytes,
     column,
     essay,
     mark,
@@ -58,10 +59,12 @@ def elements(html):
     [
         ("**bold**", "<strong>bold</strong>"),
         ("| a |\n| - |\n| 1 |", "<td>1</td>"),
-        (r"$\frac{a}{b}$", "<mfrac><mi>a</mi><mi>b</mi></mfrac>"),
+        (r"$\frac{a}{b}$", "<mfrac><mrow><mi>a</mi></mrow><mrow><mi>b</mi></mrow></mfrac>"),
         ("Text\n$$a_1 * b_2 * c$$", '<math display="block">'),
         ("\\begin{align}a&=b\\end{align}", "<mtable"),
-        (r"$\nosuch{<b>}$", r"<code>\nosuch{&lt;b&gt;}</code>"),
+        (r"$\left( <b>$", r"<code>\left( &lt;b&gt;</code>"),
+        (r"$\def\a{\a\a}\a$", r"<code>\def"),
+        (r"$$\begin{aligned}a&=b\\c&=d\end{aligned}$$", "<mtable"),
         pytest.param(f"${'{' * 50_000}x{'}' * 50_000}$", "<code>{{{", id="too deep"),
         pytest.param(f"${'{' * 1499}x$", "<code>{{{", id="deepest"),
         ("It costs $5 or $6.", "It costs $5 or $6."),
@@ -88,14 +91,25 @@ def test_markdown_shows_as_in_jupyter(text, expected):
 )
 def test_markup_can_run_load_and_imitate_nothing(text):
     html = markdown_html(text)
-    assert {tag for tag, _ in elements(html)} <= {"p", "a", "img", "span", "math", "mtext", "table", "code"}
+    assert {tag for tag, _ in elements(html)} <= {
+        "p",
+        "a",
+        "img",
+        "span",
+        "math",
+        "mrow",
+        "mi",
+        "mtext",
+        "table",
+        "code",
+    }
     given = {
         name
         for _, attributes in elements(html)
         for name, value in attributes.items()
         if value not in ("", NO_IMAGE)
     }
-    assert given <= {"rel", "target"}
+    assert given <= {"rel", "target", "display"}
     assert "</section>" not in html and "</div>" not in html
 
 
@@ -124,3 +138,15 @@ def test_feedback_shows_nothing_of_a_file_that_may_be_somebody_elses(grade_files
         {"a_1_1_x.ipynb": essay("Secret.", student="Student B")}, roster=roster("name,id\nA,1\nStudent B,2")
     )
     assert not re.search("Secret|Student B", page(out, "feedback/A.html"))
+
+
+@pytest.mark.usefixtures("unrun")
+def test_class_report_shows_how_the_class_guessed(grade_files, out):
+    def guessed(letter):
+        return as_bytes(worked(LESSON)).replace(rb"guess(\"1.1\", \"", rb"guess(\"1.1\", \"" + letter)
+
+    grade_files(
+        {f"s{at}.ipynb": guessed(letter) for at, letter in enumerate([b"a", b"B", b"b", b"", b"mine"])}
+    )
+    counts = re.findall(r'title="(\d) chose (\w)"', page(out, "report.html"))
+    assert [each for each in counts if each[0] != "0"] == [("1", "a"), ("2", "b")]
