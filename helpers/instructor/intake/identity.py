@@ -61,6 +61,10 @@ def group_members(submission: Submission, roster: Sequence[Listed]) -> list[str]
     names = [submission.sender.name] if submission.sender else [submission.typed, submission.label]
     wanted = set(map(letters, names)) - {""}
     group = next((each.group for each in roster if each.group and letters(each.group) in wanted), None)
+    # A folder may be named after a whole teaching group, and the file after one of its students.
+    own = set(map(letters, submission.path_names)) - wanted
+    if group and any(own & {*spellings(each.name), letters(each.id)} for each in roster):
+        return []
     return [each.key for each in roster if each.group == group]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from threading import RLock
 
 from helpers.instructor.marking.gradebook import Classlist, Gradebook
 from helpers.instructor.marking.marks import MARKS_FILE, MarksFile
@@ -18,9 +19,14 @@ class MarksFolder:
         self._book: Gradebook | None = None
         self._stamp: tuple[int, ...] = ()
         self._text: bytes | None = None
+        self._threads = RLock()
         migrate(out)
 
     def read(self) -> Gradebook:
+        with self._threads:
+            return self._read()
+
+    def _read(self) -> Gradebook:
         path, book = self.out / MARKS_FILE, self._book
         if not path.exists() and book and self._text is not None:
             raise ValueError(f"{path} is gone. Put it back.")
@@ -35,7 +41,7 @@ class MarksFolder:
 
     def change(self, edit: Callable[[Gradebook], MarksFile]) -> Gradebook:
         """Apply an edit to what is on disk now. When this returns, the result is on disk."""
-        with locked(self.out, "writing", seconds=10):
+        with locked(self.out, "writing", seconds=10), self._threads:
             before = self.read()
             marks = edit(before)
             book, text = self._join(before.classlist.records, marks), marks.as_bytes()

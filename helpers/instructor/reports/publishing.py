@@ -16,8 +16,8 @@ PUBLISHED = (*TABLES, REPORT, ATTENTION, FEEDBACK)
 class Publisher:
     """After its first time, it writes again only the pages of students whose marks have changed."""
 
-    def __init__(self, out: Path) -> None:
-        self.out, self._folder = out, MarksFolder(out)
+    def __init__(self, out: Path, folder: MarksFolder | None = None) -> None:
+        self.out, self._folder = out, folder or MarksFolder(out)
         self._published: Gradebook | None = None
 
     def publish(self) -> Gradebook:

@@ -252,6 +252,10 @@ def test_each_mark_is_with_its_student_or_flagged_in_any_order_of_downloads(
     assert {each.comment for each in book.marks.marks} == given and not book.strays
     placed = {file.answers[row.lesson.items[-3].id] for row in book.rows for file in row.work.files}
     assert placed == uploads.keys()
+    # Flagging everything would be safe, but of no use.
+    assert sum(row.status == "graded" for row in book.rows) >= (
+        4 if platform in ("Canvas", "Blackboard") else 0
+    )
     for student, rows in book.by_student().items():
         settled = [row for row in rows if row.work.files and not row.reasons]
         texts = [file.answers[row.lesson.items[-3].id] for row in settled for file in row.work.files]
@@ -289,3 +293,9 @@ def test_name_that_differs_from_its_folder_is_settled_once(grade_files, out):
     )
     grade_files({"user7/c.ipynb": essay(student="Student A", lesson=NEXT)})
     assert statuses(out) == [("user7", "graded")] * 3
+
+
+def test_students_file_in_a_folder_of_their_group_is_theirs_alone(grade_files, out, roster):
+    files = {"Monday/A.ipynb": started(), "Tuesday/C.ipynb": started()}
+    grade_files(files, roster=roster("name,group\nA,Monday\nB,Monday\nC,Tuesday"))
+    assert statuses(out) == [("A", "graded"), ("B", "missing"), ("C", "graded")]

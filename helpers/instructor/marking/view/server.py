@@ -2,10 +2,12 @@
 
 import asyncio
 import errno
+import gc
 import json
 import secrets
 import signal
 import socket
+import sys
 import webbrowser
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -158,6 +160,9 @@ def serve(out: Path, solutions: Path | None, *, port: int | None, browser: bool)
             records.remember_solutions(solutions)
             records.save(out)
     session.folder.read()
+    # Neither a collection of all these objects nor the thread that publishes may hold up a save.
+    gc.freeze()
+    sys.setswitchinterval(0.001)
     sockets = _listen(port)
     address = f"http://localhost:{sockets[0].getsockname()[1]}/?token={session.token}"
     print(f"Mark at this address, and press Ctrl+C here when you have finished:\n{address}", flush=True)
@@ -188,7 +193,7 @@ def _listen(port: int | None) -> list[socket.socket]:
 @contextmanager
 def _publishing(session: Session) -> Iterator[None]:
     """Keep the tables and pages up to date in the background, so that saving a mark need not wait."""
-    publisher, stopped = Publisher(session.folder.out), Event()
+    publisher, stopped = Publisher(session.folder.out, session.folder), Event()
 
     def keep_publishing() -> None:
         while not stopped.wait(SECONDS_BETWEEN_PUBLISHING):
