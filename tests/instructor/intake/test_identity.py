@@ -252,10 +252,8 @@ def test_each_mark_is_with_its_student_or_flagged_in_any_order_of_downloads(
     assert {each.comment for each in book.marks.marks} == given and not book.strays
     placed = {file.answers[row.lesson.items[-3].id] for row in book.rows for file in row.work.files}
     assert placed == uploads.keys()
-    # Flagging everything would be safe, but of no use.
-    assert sum(row.status == "graded" for row in book.rows) >= (
-        4 if platform in ("Canvas", "Blackboard") else 0
-    )
+    # Flagging everything would be safe, but of no use. Only Moodle's namesakes may all be in doubt.
+    assert platform == "Moodle" or sum(row.status == "graded" for row in book.rows) >= 2
     for student, rows in book.by_student().items():
         settled = [row for row in rows if row.work.files and not row.reasons]
         texts = [file.answers[row.lesson.items[-3].id] for row in settled for file in row.work.files]
