@@ -11,8 +11,10 @@ from helpers.handout.cells import CHECK_CALL, GUESS_CALL, WRITTEN_STUB, tags, wi
 
 ANSWER_MARKER = re.compile(r"^( *)# Your code here$", re.MULTILINE)
 OPEN_LESSON = re.compile(r'open_lesson\(("\w+")\)')
-EXPLANATION = "<details>\n<summary><b>What it shows</b> (open this after you have tried it)</summary>"
+EXPLANATION = (
+    "<details>\n<summary><b>What it shows</b> (open this after you have tried it)</summary>"
     "\n\n{}\n\n</details>"
+)
 KERNELSPEC = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 # This stands in the notebook because it must work when the package cannot be imported.

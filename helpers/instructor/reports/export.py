@@ -58,28 +58,39 @@ def export(marks: Path, lesson: str, sheet: Path, out: Path, column: str | None 
         f"A mark in marks.json counts for nobody: {mark.student}, {mark.question}" for mark, _ in book.strays
     ]
     titles = Counter(line.title for line in grades.lines)
-    pages: dict[str, tuple[str, str]] = {}
+    final = []
     for at, line in enumerate(grades.lines):
-        row = pairs.get(at)
-        if reason := _why_not_final(row, cell(line.cells, grades.column)):
+        if reason := _why_not_final(pairs.get(at), cell(line.cells, grades.column)):
             done.left.append((line.title + f" ({line.account})" * (titles[line.title] > 1), reason))
-        elif row and (file := row.work.counted):
-            done.remarks += _fill(grades, line, row)
-            done.filled += 1
-            name = grades.feedback_name(line, row.work.files)
-            # Canvas shows a comment to the whole group, so it needs the page only once.
-            once = file.id if file.members and not grades.platform.per_assignment else str(at)
-            if name is None:
-                done.remarks.append(f"{line.title} has no file in the platform. Send the feedback yourself.")
-            elif once not in pages or (file.sender and file.sender.account == line.account):
-                whose = (file.sender.name if file.sender else file.label) if once == file.id else line.title
-                pages[once] = name, feedback_page(marks, whose, [row], None)
+        else:
+            done.remarks += _fill(grades, line, pairs[at])
+            final.append((line, pairs[at]))
     paired = {row.student for row in pairs.values()}
     done.left += [(row.student.name, _why_no_line(row)) for row in rows if row.student not in paired]
-    done.pages = len(pages)
-    write_whole(out / FEEDBACK, _zipped(dict(pages.values())))
+    done.remarks += [
+        f"{line.title} has no file in the platform. Send the feedback yourself."
+        for line, row in final
+        if not grades.feedback_name(line, row.work.files)
+    ]
+    pages = _feedback_pages(marks, grades, final)
+    done.filled, done.pages = len(final), len(pages)
+    write_whole(out / FEEDBACK, _zipped(pages))
     write_whole(out / GRADES, grades.table.as_csv())
     return done
+
+
+def _feedback_pages(marks: Path, sheet: GradeSheet, final: Sequence[tuple[Line, Row]]) -> dict[str, str]:
+    """The pages by their names in the zip."""
+    pages = {}
+    for line, row in final:
+        name, file = sheet.feedback_name(line, row.work.files), row.work.counted
+        if not (name and file):
+            continue
+        if not (file.members and file.sender and sheet.groups_share_feedback):
+            pages[name] = feedback_page(marks, line.title, [row], None)
+        elif file.sender.account == line.account:
+            pages[name] = feedback_page(marks, file.sender.name, [row], None)
+    return pages
 
 
 def _lesson(book: Gradebook, wanted: str) -> Outline:

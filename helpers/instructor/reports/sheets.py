@@ -41,7 +41,8 @@ class GradeSheet:
     column: int
     maximum: str
     feedback_name: Callable[[Line, Sequence[Submission]], str | None]
-    takes_extra_points: bool
+    takes_extra_points: bool = False
+    groups_share_feedback: bool = False
 
 
 def read_sheet(path: Path, lesson: Outline, column: str | None) -> GradeSheet:
@@ -77,7 +78,16 @@ def _canvas(table: Spreadsheet, lesson: Outline, wanted: str | None) -> GradeShe
     column = _assignment_column(table.header, lesson, wanted)
     lines = [Line(row, cell(row, id_at), tidy(", ".join(row[:id_at]))) for row in rows if cell(row, id_at)]
     lines = [line for line in lines if line.title not in NOT_A_STUDENT]
-    return GradeSheet(CANVAS, table, lines, column, cell(maxima, column), _canvas_feedback, True)
+    return GradeSheet(
+        CANVAS,
+        table,
+        lines,
+        column,
+        cell(maxima, column),
+        _canvas_feedback,
+        takes_extra_points=True,
+        groups_share_feedback=True,
+    )
 
 
 def _assignment_column(header: Sequence[str], lesson: Outline, wanted: str | None) -> int:
@@ -125,7 +135,7 @@ def _moodle(table: Spreadsheet, _: Outline, wanted: str | None) -> GradeSheet:
         for row in rows
         if (participant := PARTICIPANT.fullmatch(cell(row, 0)))
     ]
-    return GradeSheet(MOODLE, table, lines, column, cell(rows[0], column + 1), _moodle_feedback, False)
+    return GradeSheet(MOODLE, table, lines, column, cell(rows[0], column + 1), _moodle_feedback)
 
 
 def _moodle_feedback(line: Line, _: Sequence[Submission]) -> str:
