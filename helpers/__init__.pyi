@@ -5,9 +5,11 @@ from .curves.pooling import pooled_calibration as pooled_calibration
 from .curves.pooling import pooled_net_benefit as pooled_net_benefit
 from .curves.pooling import pooled_pr as pooled_pr
 from .curves.pooling import pooled_roc as pooled_roc
+from .datasets import load_bike_rentals as load_bike_rentals
 from .datasets import load_breast_cancer_ids as load_breast_cancer_ids
 from .datasets import load_german_credit as load_german_credit
 from .datasets import load_heart_disease as load_heart_disease
+from .datasets import load_heart_hospitals as load_heart_hospitals
 from .datasets import load_mtcars as load_mtcars
 from .datasets import load_vowel as load_vowel
 from .evaluation.evaluate import evaluate as evaluate

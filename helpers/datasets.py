@@ -1,4 +1,4 @@
-"""The five tables of the course. ``data/SOURCES.md`` has their credits, columns and quirks."""
+"""The tables of the course. ``data/SOURCES.md`` has their credits, columns and quirks."""
 
 import json
 from pathlib import Path
@@ -70,6 +70,32 @@ def load_vowel() -> pd.DataFrame:
     return _read("vowel.csv")
 
 
-def _read(name: str) -> pd.DataFrame:
-    table = pd.read_csv(DATA / name, na_values=["?", ""], keep_default_na=False)
-    return table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
+def load_bike_rentals() -> pd.DataFrame:
+    """731 days of bike rentals in Washington, D.C., in order of ``date``. The target is ``rentals``.
+
+    ``casual`` and ``registered`` add up to the target, so they are not features.
+
+    Examples
+    --------
+    >>> load_bike_rentals()["date"].dt.year.value_counts().to_dict()
+    {2012: 366, 2011: 365}
+    """
+    return _read("bike_rentals.csv", dates=["date"])
+
+
+def load_heart_hospitals() -> pd.DataFrame:
+    """920 patients from four places: the columns of `load_heart_disease`, and ``hospital``.
+
+    In ``chol`` and ``trestbps``, a 0 stands for a missing value. It is left as it is in the source.
+
+    Examples
+    --------
+    >>> load_heart_hospitals()["hospital"].value_counts().to_dict()
+    {'Cleveland': 303, 'Budapest': 294, 'Long Beach': 200, 'Switzerland': 123}
+    """
+    return _read("heart_hospitals.csv")
+
+
+def _read(name: str, dates: list[str] | None = None) -> pd.DataFrame:
+    table = pd.read_csv(DATA / name, na_values=["?", ""], keep_default_na=False, parse_dates=dates)
+    return table.astype(dict.fromkeys(table.select_dtypes(exclude=["number", "datetime"]), "category"))
