@@ -1,5 +1,6 @@
 """The lessons' pictures. ``make solutions`` draws each into the cell that shows ``attachment:NAME.png``."""
 
-from tests.lessons.pictures import measures, procedures, splits
+from tests.lessons.pictures import in_use, measures, procedures, splits
 
-PICTURES = {draw.__name__: draw for module in (splits, measures, procedures) for draw in module.PICTURES}
+MODULES = (splits, measures, procedures, in_use)
+PICTURES = {draw.__name__: draw for module in MODULES for draw in module.PICTURES}
