@@ -47,7 +47,7 @@ def read_text(column: pd.Series) -> pd.Series:
         return pd.Series(as_numbers(column), index=column.index)
     counts = column.value_counts().rename(str)
     words = counts[pd.to_numeric(counts.index, errors="coerce").isna()]
-    numbered = counts.index.str.extract(NUMBER_WITH_UNIT, expand=False).value_counts().max()
+    numbered = max(counts.index.str.extract(NUMBER_WITH_UNIT, expand=False).value_counts(), default=0)
     is_slip = words.index.str.fullmatch(NOT_A_LEVEL, case=False).all() or words.sum() < counts.sum() / 20
     # As categories, measurements would lose their order without a word.
     if numbered > len(counts) / 2 and (numbered > MOST_NUMBERED_LEVELS or (len(counts) > 2 and is_slip)):
