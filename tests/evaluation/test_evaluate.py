@@ -305,9 +305,9 @@ def test_kept_models_take_the_users_table_and_speak_their_labels(model, no, yes)
     for fitted, (_, block) in zip(result.models, result.predictions.groupby("fold"), strict=True):
         rows = X.iloc[block["row"]]
         assert fitted.predict(rows).tolist() == block["response"].tolist()
-        assert fitted.predict_proba(rows)[:, list(fitted.classes_).index(yes)].tolist() == list(
-            block["score"]
-        )
+        # Linear algebra may round the last bit differently for a frame, which is stored by columns.
+        risks = fitted.predict_proba(rows)[:, list(fitted.classes_).index(yes)]
+        np.testing.assert_array_max_ulp(risks.astype(float), block["score"].to_numpy(), maxulp=16)
         assert yes == "bad" or type(fitted) is type(model)
 
 
