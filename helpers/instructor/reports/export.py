@@ -36,7 +36,8 @@ class Exported:
         lines += [f"  {remark}" for remark in self.remarks]
         lines += [f"Left as the sheet had them: {len(self.left)}."] * bool(self.left)
         lines += [f"  {name}: {tidy(reason, 300)}" for name, reason in self.left]
-        return "\n".join([*lines, f"Upload {self.out / GRADES} and {self.out / FEEDBACK}."])
+        upload = f"Upload {self.out / GRADES} and {self.out / FEEDBACK}."
+        return "\n".join([*lines, upload if self.filled else "No points are final, so upload nothing yet."])
 
 
 def export(marks: Path, lesson: str, sheet: Path, out: Path, column: str | None = None) -> Exported:

@@ -207,7 +207,9 @@ def test_points_in_review_or_of_an_unclear_name_are_left(grade_files, out, tmp_p
     grade_files({"Student A.ipynb": essay("One."), "dstudent_105_1_w.ipynb": essay("Two.")})
     mark_all(out, {"": 2})
     grade_files({"dstudent_105_2_w.ipynb": essay("Changed.")}, folder="late")
-    left = dict(exported(CANVAS).left)
+    done = exported(CANVAS)
+    left = dict(done.left)
+    assert str(done).endswith("upload nothing yet.")
     assert "has changed" in left["D, Student"] and "no single row" in left["Student A"]
     assert cells(page(tmp_path, "upload/grades.csv")) == cells(CANVAS) and not feedback(tmp_path)
 
