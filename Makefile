@@ -3,7 +3,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PYTEST := $(BIN)/python -m pytest
 BENCHMARKS := toolkit lessons grading coverage
 
-.PHONY: lab setup test lint test-browser test-install solutions bench
+.PHONY: lab setup test lint test-slow test-browser test-install solutions bench
 
 lab: .venv/student.installed
 	@$(BIN)/foldwise lab work $(LAB_OPTIONS)
@@ -18,6 +18,9 @@ lint: .venv/test.installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/foldwise build --check
+
+test-slow: .venv/test.installed
+	$(PYTEST) -n auto -m slow tests
 
 test-browser: .venv/dev.installed
 	$(PYTEST) -m browser tests/browser

@@ -1,6 +1,10 @@
 """What all tests need."""
 
+import os
 import signal
+
+# Test processes share the cores, and XGBoost's idle threads would otherwise spin on them.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 def pytest_configure():

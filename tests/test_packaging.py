@@ -57,5 +57,6 @@ def test_archive_holds_the_data_and_the_exercises_but_no_solution(archives, kind
     files = archives[kind]
     notebooks = [content for name, content in sorted(files.items()) if name.endswith(".ipynb")]
     assert notebooks == [(ROOT / "notebooks" / f"{lesson}.ipynb").read_bytes() for lesson in LESSONS]
-    assert len([name for name in files if "helpers/data/" in name and name.endswith(".csv")]) == 5
+    data = {name.rpartition("/")[2] for name in files if "helpers/data/" in name}
+    assert data == {path.name for path in (ROOT / "helpers" / "data").iterdir()}
     assert not [name for name in files if re.search(r"(^|/)(solutions|tests|examples)/", name)]

@@ -13,6 +13,7 @@ from helpers.instructor.building import CHECK_CALL, tags
 from tests.checkout import ROOT
 
 LESSONS = lesson_names()
+LESSONS_OF_0_1_0 = LESSONS[:10]
 
 
 @dataclass(frozen=True)

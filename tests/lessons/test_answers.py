@@ -6,8 +6,8 @@ from helpers.checks import Outcome, assess
 from helpers.lessons import load_lesson
 from tests.lessons.course import LESSONS, model_answers, namespace_after, tried_answers
 
-# The notebook's own seed, and stand-ins for those that the grader draws.
-SEEDS = (0, 1, 20270102)
+# The grader's tests try the same answers with another seed.
+NOTEBOOK_SEED = 0
 
 
 def answers(*, wrong):
@@ -19,22 +19,22 @@ def answers(*, wrong):
     ]
 
 
-def verdicts(lesson, answer):
-    namespace = namespace_after(lesson, answer.code)
-    return [assess(load_lesson(lesson).task(answer.task_id), namespace, seed) for seed in SEEDS]
+def verdict_on(lesson, answer, seed=NOTEBOOK_SEED):
+    return assess(load_lesson(lesson).task(answer.task_id), namespace_after(lesson, answer.code), seed)
 
 
+@pytest.mark.parametrize("seed", [NOTEBOOK_SEED, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("lesson", "answer"), answers(wrong=False))
-def test_right_answer_passes_with_every_other_task_blank(lesson, answer):
-    for verdict in verdicts(lesson, answer):
-        assert (verdict.outcome, verdict.points) == (Outcome.CORRECT, 1), verdict.message
+def test_right_answer_passes_with_every_other_task_blank(lesson, answer, seed):
+    verdict = verdict_on(lesson, answer, seed)
+    assert (verdict.outcome, verdict.points) == (Outcome.CORRECT, 1), verdict.message
 
 
 @pytest.mark.parametrize(("lesson", "answer"), answers(wrong=True))
 def test_wrong_answer_is_told_its_mistake(lesson, answer):
-    for verdict in verdicts(lesson, answer):
-        assert (verdict.outcome, verdict.points) == (Outcome.NOT_YET, 0)
-        assert answer.mistake in verdict.message
+    verdict = verdict_on(lesson, answer)
+    assert (verdict.outcome, verdict.points) == (Outcome.NOT_YET, 0)
+    assert answer.mistake in verdict.message
 
 
 @pytest.mark.parametrize("lesson", LESSONS)

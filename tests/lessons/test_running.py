@@ -15,6 +15,7 @@ from tests.lessons.course import LESSONS, exercise, solution, tagged
 FIGURE = re.compile(r"(?<=\d\.\d)\d")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_run_all_on_an_untouched_exercise_is_calm(lesson, tmp_path):
     notebook = exercise(lesson)
@@ -43,6 +44,7 @@ def change_first_figure(notebook):
     raise AssertionError("nbval compares no figure of this lesson")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lesson", LESSONS[1:5])
 def test_nbval_goes_red_when_one_stored_figure_changes(lesson, tmp_path):
     notebook = solution(lesson)
@@ -62,7 +64,7 @@ def test_figures_are_seen_where_plotly_does_not_run(lesson):
                 assert output.data["image/png"].startswith("iVBOR")
 
 
-def test_course_has_45_tasks_with_ids_of_their_own():
+def test_course_has_66_tasks_with_ids_of_their_own():
     ids = [task.id for lesson in LESSONS for task in load_lesson(lesson).tasks]
-    assert len(set(ids)) == len(ids) >= 45
+    assert len(set(ids)) == len(ids) >= 66
     assert all(tagged(exercise(lesson), "written") for lesson in LESSONS[1:])

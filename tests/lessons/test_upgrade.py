@@ -12,7 +12,15 @@ from helpers.cli import main
 from helpers.handout.saving import HOW_TO_GO_ON, WIDGET, before_saving
 from helpers.instructor.building import CHECK_CALL
 from helpers.lessons import load_lesson
-from tests.lessons.course import LESSONS, ROOT, exercise, model_answers, old_exercise, tagged
+from tests.lessons.course import (
+    LESSONS,
+    LESSONS_OF_0_1_0,
+    ROOT,
+    exercise,
+    model_answers,
+    old_exercise,
+    tagged,
+)
 
 FIRST = LESSONS[1]
 IMAGE = {"image.png": {"image/png": "iVBORw0KGgo="}}
@@ -41,7 +49,7 @@ def sources(notebook):
 
 
 @pytest.mark.parametrize("keeps_metadata", [True, False])
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.parametrize("lesson", LESSONS_OF_0_1_0)
 def test_old_notebook_becomes_the_current_one_with_the_same_work(lesson, keeps_metadata, tmp_path):
     old = worked(old_exercise(lesson), lesson)
     for cell in [] if keeps_metadata else old.cells:
@@ -51,7 +59,8 @@ def test_old_notebook_becomes_the_current_one_with_the_same_work(lesson, keeps_m
     assert json.loads((tmp_path / "before-upgrade" / "mine.ipynb").read_text()) == old
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.slow
+@pytest.mark.parametrize("lesson", LESSONS_OF_0_1_0)
 def test_old_notebook_still_runs_and_its_answers_pass(lesson):
     namespace = {"__name__": "__main__"}
     for cell in worked(old_exercise(lesson), lesson).cells:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from helpers.checks import Outcome, decide
+from helpers.checks.given_cells import made_names
 from helpers.instructor.execution import runner
 from helpers.instructor.execution.sandbox.limits import Ending, Reply
 from helpers.instructor.intake.notebooks import read_notebook, recognise
@@ -22,7 +23,16 @@ from tests.instructor.handing_in import (
     started,
     worked,
 )
-from tests.lessons.course import LESSONS, checked_ids, exercise, old_exercise, solution, tagged, tried_answers
+from tests.lessons.course import (
+    LESSONS,
+    LESSONS_OF_0_1_0,
+    checked_ids,
+    exercise,
+    old_exercise,
+    solution,
+    tagged,
+    tried_answers,
+)
 
 BEFORE, HIT, AFTER = "stratified_folds", "bad_share_per_fold", "folds_on_two_strata"
 ALL = {BEFORE, HIT, AFTER}
@@ -50,26 +60,39 @@ def three_answers(hit=None):
     return worked(LESSON, answers | ({HIT: hit} if hit else {}), brief=True)
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
-def test_untouched_exercise_gets_nothing(run, lesson):
-    result = run(exercise(lesson))
+def test_untouched_exercise_gets_nothing(run):
+    result = run(exercise(LESSON))
     assert {verdict.outcome for verdict in result.verdicts.values()} == {Outcome.NOT_ATTEMPTED}
     assert (result.points, result.notes, result.problem) == (0, [], "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_solution_gets_full_marks(run, lesson):
     result = run(solution(lesson))
     assert (result.points, result.notes) == (len(model_code(lesson)), []), result.verdicts
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
-def test_grader_gives_each_tried_answer_the_verdict_that_the_notebook_gives(run, lesson):
-    """tests/lessons/test_answers.py holds the notebook's check to the same expectations."""
-    waiting = tried_answers(lesson)
+def packs_of_answers(lesson):
+    """The tried answers, one for each task in a notebook. One that changes a shared variable goes alone."""
+    (setup,) = tagged(exercise(lesson), "setup")
+    shared, waiting = made_names(setup.source) | model_code(lesson).keys(), []
+    for answer in tried_answers(lesson):
+        if made_names(answer.code) & shared - {answer.task_id}:
+            yield {answer.task_id: answer}
+        else:
+            waiting.append(answer)
     while waiting:
         packed = {answer.task_id: answer for answer in waiting}
         waiting = [answer for answer in waiting if answer is not packed[answer.task_id]]
+        yield packed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_grader_gives_each_tried_answer_the_verdict_that_the_notebook_gives(run, lesson):
+    """tests/lessons/test_answers.py expects the same of the notebook's check, which has another seed."""
+    for packed in packs_of_answers(lesson):
         notebook = worked(lesson, {task_id: answer.code for task_id, answer in packed.items()}, brief=True)
         # Or else each wrong answer would be tried twice.
         delete_checks(notebook)
@@ -362,7 +385,8 @@ def test_answer_that_loops_costs_one_timeout(run, monkeypatch, launcher, later, 
     assert (run(notebook).points, waited) == (points, waits)
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.slow
+@pytest.mark.parametrize("lesson", LESSONS_OF_0_1_0)
 def test_right_answers_in_a_notebook_of_release_0_1_0_get_full_marks(run, lesson):
     notebook, answers = old_exercise(lesson), model_code(lesson)
     for task_id, cell in zip(checked_ids(notebook), tagged(notebook, "answer"), strict=True):

@@ -6,7 +6,7 @@ from helpers.handout.cells import WRITTEN_STUB
 from helpers.instructor.intake.notebooks import read_notebook
 from helpers.instructor.intake.written_answers import written_answers
 from tests.instructor.handing_in import LESSON, as_bytes, code, markdown, position, worked
-from tests.lessons.course import LESSONS, old_exercise, solution, tagged
+from tests.lessons.course import LESSONS, LESSONS_OF_0_1_0, old_exercise, solution, tagged
 
 
 def first_answer(edit):
@@ -101,7 +101,7 @@ def test_answer_changes_with_its_image_and_may_hold_a_large_one():
 
 
 @pytest.mark.parametrize("forget", [lambda cells: None, without_ids], ids=["with ids", "without"])
-@pytest.mark.parametrize("lesson", LESSONS[1:])
+@pytest.mark.parametrize("lesson", LESSONS_OF_0_1_0[1:])
 def test_notebook_of_release_0_1_0_has_its_answers_and_its_blanks(lesson, forget):
     notebook = old_exercise(lesson)
     tagged(notebook, "written")[1].source = "Mine."
