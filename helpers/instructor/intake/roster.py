@@ -70,7 +70,8 @@ def read_roster(path: Path) -> list[Listed]:
 def is_worksheet(header: Sequence[str], below: Sequence[str]) -> bool:
     """Whether these two rows start Moodle's grading worksheet, whose headers may be in any language."""
     wide = len(header) >= WORKSHEET_COLUMNS and all(map(str.strip, header[:WORKSHEET_COLUMNS]))
-    return (wide or cell(header, 0) == "Identifier") and bool(PARTICIPANT.fullmatch(cell(below, 0)))
+    is_header = (wide and not PARTICIPANT.fullmatch(cell(header, 0))) or cell(header, 0) == "Identifier"
+    return is_header and bool(PARTICIPANT.fullmatch(cell(below, 0)))
 
 
 def tie_participants(

@@ -228,6 +228,7 @@ def test_points_in_review_or_of_an_unclear_name_are_left(grade_files, out, tmp_p
         (CANVAS, {"lesson": "2"}, "These have: 01"),
         (MOODLE.replace("Student A", "Student Z"), {}, "Is it this assignment's sheet"),
         ("name,points\nA,1", {}, "neither a Canvas gradebook"),
+        ("Participant 1,A,a@b.c,New,1,9\nParticipant 2,B,b@b.c,New,2,9", {}, "neither a Canvas gradebook"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
