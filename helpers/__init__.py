@@ -1,4 +1,4 @@
-"""Helpers for evaluating models honestly: folds, measures, pooled curves and intervals.
+"""Helpers for evaluating models: folds, measures, pooled curves and intervals.
 
 The public names are listed in ``__init__.pyi``. Each module loads on first use, so that
 neither the command line nor a worker process waits for libraries that it does not need.

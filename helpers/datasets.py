@@ -1,4 +1,4 @@
-"""The tables of the course. ``data/SOURCES.md`` has their credits, columns and quirks."""
+"""The tables of the course. ``data/SOURCES.md`` has their credits, columns and known problems."""
 
 import json
 from pathlib import Path

@@ -15,12 +15,12 @@ Bools = NDArray[np.bool_]
 
 
 def plain(value: Any) -> Any:
-    """A NumPy scalar as the Python value that reads well in a message."""
+    """Convert a NumPy scalar to a Python value, which prints more clearly in a message."""
     return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
 
 
 def listing(values: Iterable[Any], most: int = 6) -> str:
-    """Values for a message: ``'a', 'b' and 'c'``, cut short after `most`."""
+    """Values for a message: ``'a', 'b' and 'c'``, with at most `most` of them shown."""
     values = list(values)
     words = [repr(plain(value)) for value in values[:most]]
     if len(values) > most:
@@ -34,7 +34,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def whole_number(value: Any, name: str, least: int) -> int:
-    """Check an argument that counts something."""
+    """Check that an argument is a whole number, and is not below its minimum."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be a whole number, not {value!r}.")
     if int(value) < least:
@@ -100,12 +100,12 @@ def as_table(data: Any, name: str) -> Any:
 
 
 def take(table: Any, rows: Integers) -> Any:
-    """Rows by position, whatever the index says."""
+    """Select rows by position, ignoring any index."""
     return table.take(rows, axis=0) if hasattr(table, "take") else table[rows]
 
 
 def hash_rows(table: Any) -> NDArray[Any]:
-    """The same number for identical rows. Numbers count to 32 bits, which a trip through a file keeps."""
+    """One hash for each row. Numbers are rounded to 32 bits, so that saving to a file keeps the hash."""
     if sparse.issparse(table):
         return table.astype(np.float32).sorted_indices() @ np.random.default_rng(0).random(table.shape[1])
     if isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
@@ -143,7 +143,7 @@ def check_same_rows(**named: Any) -> None:
 
 
 def as_columns(values: Any, name: str) -> list[pd.Series]:
-    """One value per row, or several, as complete columns that each hold one kind of value."""
+    """Convert `values` to a list of columns. Missing values and mixed types are refused."""
     if isinstance(values, str | dict | set) or not hasattr(values, "__len__") or sparse.issparse(values):
         raise TypeError(f"{name} must hold one value per row, such as a column, not {values!r:.60}.")
     if is_polars(values):
@@ -151,7 +151,7 @@ def as_columns(values: Any, name: str) -> list[pd.Series]:
     if isinstance(values, pd.MultiIndex):
         values = values.to_frame()
     if isinstance(values, list | tuple | range):
-        # As objects, so that 1 and "1" stay apart and large ids keep every digit.
+        # As objects, so that 1 and "1" stay different and large ids keep every digit.
         values = np.array(values, dtype=object)
     if np.ndim(values) == 1:
         columns = [pd.Series(values, copy=False)]
@@ -180,7 +180,7 @@ def check_one_type(values: Iterable[Any], name: str) -> None:
 
 
 def encode(columns: list[pd.Series]) -> tuple[Integers, pd.Index]:
-    """Integer codes and the value behind each. Codes follow first appearance, so spelling plays no part."""
+    """Integer codes, and the value for each code. Codes are in order of first appearance, not sorted."""
     codes, values = columns[0].factorize()
     if len(columns) == 1:
         return codes, values
@@ -192,7 +192,7 @@ def encode(columns: list[pd.Series]) -> tuple[Integers, pd.Index]:
 
 
 def as_target(y: Any, name: str = "y") -> NDArray[Any]:
-    """A complete, flat target in a plain NumPy type."""
+    """The target as a one-dimensional NumPy array. Missing values are refused."""
     if isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype.kind in "biu":
         return y
     columns = as_columns(y, name)
@@ -207,7 +207,7 @@ def as_target(y: Any, name: str = "y") -> NDArray[Any]:
 
 
 def looks_continuous(values: pd.Series) -> bool:
-    """Whether these are measurements: numbers with fractions, or numbers or dates that seldom recur."""
+    """Whether these look like measurements: not whole numbers, or numbers or dates that rarely repeat."""
     if values.dtype.kind not in "iufmM":
         return False
     counts = values.value_counts(sort=False)
@@ -218,7 +218,7 @@ def looks_continuous(values: pd.Series) -> bool:
 
 
 def column_names(values: Any) -> list[Any]:
-    """The names that pandas values carry."""
+    """The column names of a DataFrame, or the name of a Series."""
     names = list(values.columns) if isinstance(values, pd.DataFrame) else [getattr(values, "name", None)]
     return [name for name in names if isinstance(name, str)]
 

@@ -25,12 +25,12 @@ _REFERENCE_LINE = {"color": GREY, "dash": "dot", "width": 1}
 def plot_curve(
     curves: PooledCurve | Mapping[Any, PooledCurve], *, folds: bool = False, title: str | None = None
 ) -> go.Figure:
-    """Draw pooled curves, each with its band and its area, and the lines to compare it with.
+    """Draw pooled curves, each with its band and its area, and its reference lines.
 
     Parameters
     ----------
     curves
-        One result of ``pooled_roc`` or its relatives, or a dict of named ones of the same kind.
+        One pooled curve, such as ``pooled_roc(result)``, or a dict of named curves of the same kind.
     folds
         Whether to draw every fold's own curve behind the mean.
     title
@@ -79,7 +79,7 @@ def plot_curve(
 
 
 def _curve_traces(label: Any, curve: PooledCurve, number: int, n_fold_points: int) -> list[dict[str, Any]]:
-    """One curve's band, its folds and its predictions where those are wanted, and its mean."""
+    """The traces of one curve: its band, its mean and, if wanted, its folds and its predictions."""
     name, kind, colour = as_text(label), KINDS[curve.kind], COLOURS[number % len(COLOURS)]
     table = curve.table.to_numpy()[_evenly(len(curve.table), 1001)]
     x, mean, lower, upper = (np.vstack([np.zeros(4), table]) if kind.starts_at_origin else table).T
@@ -171,7 +171,7 @@ def plot_folds(folds: Any, y: Any = None, groups: Any = None) -> go.Figure:
     figure = new_figure(
         title, x_title, "Split", height=190 + 24 * len(roles), yaxis={"autorange": "reversed"}
     )
-    shades = ["white", "#C6DBEF", "#08306B"]  # told apart by lightness, not by hue
+    shades = ["white", "#C6DBEF", "#08306B"]  # These differ in lightness, not in hue.
     figure.add_heatmap(
         z=roles[:, rows.index],
         y=[f"Repeat {r}, fold {k}" for r, k in zip(shown.repeats, shown.numbers, strict=True)],
@@ -273,6 +273,6 @@ def plot_comparison(comparison: pd.DataFrame) -> go.Figure:
 
 
 def _figure_of_rows(title: str, x: str, y: str, names: list[str]) -> go.Figure:
-    """A figure with one named row an item. Rows go by number, so that no name is read as a date or merged."""
+    """A figure with one row for each item. Rows are numbered, so Plotly cannot merge or parse the names."""
     rows = {"tickvals": list(range(len(names))), "ticktext": names, "range": [len(names) - 0.4, -0.6]}
     return new_figure(title, x, y, height=170 + 24 * len(names), yaxis=rows, showlegend=False)

@@ -1,4 +1,4 @@
-"""The one look of every figure, in the toolkit and in the lessons."""
+"""The common style of all figures, in the toolkit and in the lessons."""
 
 import html
 from typing import Any
@@ -26,7 +26,7 @@ _TEMPLATE = {
         "font": {"color": "#222222", "family": "Helvetica, Arial, sans-serif", "size": 13},
         "hoverlabel": {"namelength": -1},
         "margin": {"l": 60, "r": 30, "t": 60, "b": 50},
-        "modebar": {"remove": ["sendChartToCloud"]},  # people plot private data
+        "modebar": {"remove": ["sendChartToCloud"]},  # The data may be private.
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "title": {"font": {"size": 16}, "x": 0.02},
@@ -69,7 +69,7 @@ def as_text(name: object) -> str:
 
 
 def translucent(colour: str, opacity: float = 0.2) -> str:
-    """One of ``COLOURS`` as a fill that lets the lines behind it show.
+    """One of ``COLOURS`` made partly transparent, for filled areas.
 
     Examples
     --------

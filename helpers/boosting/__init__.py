@@ -1,1 +1,1 @@
-"""Everything that knows XGBoost. Only `training` imports it, so other models never load it."""
+"""All code that is specific to XGBoost. Only `training` imports it, so other models never load it."""

@@ -40,11 +40,11 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator
         An XGBClassifier or XGBRegressor, or a Pipeline that ends in one. Its ``n_estimators`` is the
-        most rounds, and its ``eval_metric`` (the last, if there are several) is what is watched.
+        maximum number of rounds. Its ``eval_metric`` (the last, if there are several) decides when to stop.
     patience, min_delta
         Stop after `patience` rounds without a value that is better by more than `min_delta`.
     fraction
-        The fraction of the training rows to stop on. The split keeps class shares, and keeps groups whole.
+        The fraction of the training rows to hold back. The split is stratified and keeps groups together.
     random_state
         The seed of that split.
     positive
@@ -175,7 +175,7 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
                 X, y = step.fit_resample(X, y)
             else:
                 fitted.append((name, step))
-                with config_context(enable_metadata_routing=False):  # Routing nothing fails in TargetEncoder.
+                with config_context(enable_metadata_routing=False):  # TargetEncoder fails on empty routing.
                     X = fit_with_groups(step.fit_transform, X, y, groups if takes_groups(step) else None)
         self.preprocessing_ = Pipeline(fitted) if fitted else None
         return X, y
@@ -195,8 +195,8 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
         table = X if is_polars(X) else as_table(X, "X")
         is_odd = len(table.shape) != 2 or 0 in table.shape or getattr(table, "dtype", None) == np.complex128
         if is_odd and not isinstance(self.estimator, Pipeline):
-            check_array(table)  # Raises, in the words that scikit-learn's users know.
-        # The check costs as much as a prediction, and an array of the fitted width has no names to check.
+            check_array(table)  # Raises scikit-learn's usual error.
+        # The check is as slow as a prediction, and an array with the right columns does not need it.
         is_as_fitted = isinstance(table, np.ndarray) and table.shape[1:] == (
             vars(self).get("n_features_in_"),
         )
@@ -232,9 +232,9 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
 
 
 def find_copies(table: Any, target: NDArray[Any]) -> Integers | None:
-    """Identical rows as groups, so that a bootstrap's copies cannot be on both sides of the inner split.
+    """Treat identical rows as groups, so that the inner split keeps a bootstrap's copies together.
 
-    A bootstrap keeps about 63% of the rows. With under half of them distinct, the table is merely coarse.
+    About 63% of a bootstrap's rows are distinct. Under 50% suggests that the features just have few values.
     """
     rows = pd.factorize(hash_rows(as_table(table, "X")))[0]
     codes, distinct = pd.factorize(rows * len(rows) + pd.factorize(target)[0])

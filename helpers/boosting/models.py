@@ -12,12 +12,12 @@ from ..inputs import as_table, listing
 
 
 def is_xgboost(model: Any) -> bool:
-    """Whether this is one of XGBoost's estimators. Whoever has one has imported the library."""
+    """Whether this is one of XGBoost's estimators. The test does not import XGBoost."""
     return isinstance(model, getattr(sys.modules.get("xgboost"), "XGBModel", ()))
 
 
 def prepare_fit(model: Any, X: Any, n_classes: int, has_eval_set: bool) -> "TableCoder":
-    """Set the model up for this table, and return what turns such tables into its matrix."""
+    """Set the model up for this table, and return the converter from such tables to its input matrix."""
     if model.early_stopping_rounds and not has_eval_set:
         raise ValueError(
             "early_stopping_rounds needs rows to stop on, and the scored rows must not be used for that. "
@@ -25,7 +25,7 @@ def prepare_fit(model: Any, X: Any, n_classes: int, has_eval_set: bool) -> "Tabl
         )
     has_num_class = "num_class" in vars(model).get("kwargs", {})
     if n_classes == 2 and model.objective == "multi:softprob" and not has_num_class:
-        model.objective = "binary:logistic"  # An earlier fit on more classes left the other behind.
+        model.objective = "binary:logistic"  # An earlier multiclass fit changed the objective.
     coder = TableCoder(X, model)
     if coder.types is not None and "c" in coder.types:
         model.feature_types, model.enable_categorical = coder.types, True
@@ -42,7 +42,7 @@ class TableCoder:
         self.names = X.columns if isinstance(X, pd.DataFrame) else None
         constraints = model.monotone_constraints, model.interaction_constraints
         self.keeps_names = self.names is not None and any(isinstance(c, dict | list) for c in constraints)
-        self.like: Any = None  # No rows, but each column's type and levels.
+        self.like: Any = None  # An empty table that stores each column's type and levels.
         if self.names is not None or not is_number(X.dtype):
             X = pd.DataFrame(X)
             odd_names = X.columns.has_duplicates or any(set(str(name)) & set("[]<") for name in X.columns)
@@ -65,10 +65,10 @@ class TableCoder:
             raise ValueError(f"XGBoost cannot take the infinite values in column {names}. Make them NaN.")
         crowded = (high > low) & (np.abs(low) > 4096 * (high - low)) & (np.array(self.types) != "c")
         if crowded.any() and np.isnan(missing):
-            self.offsets, self.is_needed = np.where(crowded, low, 0), True  # A shift moves no tree's split.
+            self.offsets, self.is_needed = np.where(crowded, low, 0), True  # The trees stay the same.
 
     def as_matrix(self, frame: pd.DataFrame) -> Any:
-        """Categories as their codes. A level that the training rows did not have is missing."""
+        """Replace categories by their codes. A level that the training rows did not have becomes NaN."""
         if all(map(is_number, frame.dtypes)):
             return frame.to_numpy(dtype=float, na_value=np.nan)
         matrix = np.empty(frame.shape)

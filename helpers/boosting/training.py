@@ -1,6 +1,6 @@
-"""Boost until the stopping rows no longer improve.
+"""Boost until the metric on the stopping rows no longer improves.
 
-This gives the model that XGBoost's own ``fit`` would stop at. On a small table it takes half the time.
+The model is the same as with early stopping in XGBoost's own ``fit``, but this is faster on a small table.
 """
 
 import copy
@@ -15,12 +15,12 @@ from scipy.special import expit, softmax
 
 from ..measures import Measure
 
-MAXIMIZED = ("auc", "pre", "map", "ndcg")  # How the names of XGBoost's own gains begin. "mape" is a loss.
+MAXIMIZED = ("auc", "pre", "map", "ndcg")  # Prefixes of XGBoost's metrics to maximise, except "mape".
 Rows = tuple[Any, NDArray[Any]]
 
 
 def check_can_stop(model: Any, patience: int) -> None:
-    """Refuse the models whose settings `boost` could not honour."""
+    """Refuse a model with settings that `boost` does not support."""
     if type(model) not in (xgb.XGBClassifier, xgb.XGBRegressor):
         raise TypeError(
             f"EarlyStopped takes an XGBClassifier or XGBRegressor itself. It would not call the methods of "
@@ -29,8 +29,8 @@ def check_can_stop(model: Any, patience: int) -> None:
     extras = vars(model).get("kwargs", {})
     if model.booster in ("gblinear", "dart") or extras.get("rate_drop") or extras.get("one_drop"):
         raise ValueError(
-            "EarlyStopped needs trees that later rounds leave as they are, so gblinear and dart cannot go "
-            "back to their best round. Use booster='gbtree' with no rate_drop, or tune n_estimators."
+            "EarlyStopped cannot return to the best round with gblinear or dart, because later rounds change "
+            "the earlier ones. Use booster='gbtree' with no rate_drop, or tune n_estimators."
         )
     has_stopper = any(isinstance(callback, xgb.callback.EarlyStopping) for callback in model.callbacks or [])
     if has_stopper or model.early_stopping_rounds not in (None, 0, patience):
@@ -94,7 +94,7 @@ def booster_settings(model: Any, labels: Any) -> dict[str, Any]:
 
 @cache
 def setting_names(has_classes: bool) -> list[str]:
-    """Asking each model for these would cost as much as three rounds."""
+    """The names of the model's settings. They are cached, because reading them is slow."""
     return list((xgb.XGBClassifier if has_classes else xgb.XGBRegressor)().get_xgb_params())
 
 
@@ -104,7 +104,7 @@ def metrics_of(model: Any) -> list[Any]:
 
 
 def watcher(model: Any, rows: xgb.DMatrix, train_y: NDArray[Any], labels: Any) -> Callable[..., Any]:
-    """A function that gives the watched metric's name and value, and the sign that makes it a loss."""
+    """A function that gives the stopping metric's name and value, and the sign that makes it a loss."""
 
     def built_in(booster: xgb.Booster) -> tuple[str, float, int]:
         name, _, value = booster.eval_set([(rows, "stop")]).rpartition("\tstop-")[2].rpartition(":")
@@ -130,7 +130,7 @@ def watcher(model: Any, rows: xgb.DMatrix, train_y: NDArray[Any], labels: Any) -
 
 
 def as_metric(measure: Measure, labels: Any, gets_margins: bool) -> Callable[..., float]:
-    """A measure as a function of XGBoost's codes and outputs. It still gets what `Measure` promises it."""
+    """Wrap a measure for XGBoost, converting its codes and outputs to the inputs that the measure needs."""
 
     def metric(codes: NDArray[Any], output: NDArray[Any]) -> float:
         if labels is None:
@@ -153,5 +153,5 @@ def rewards_good_predictions(metric: Callable[..., Any], y: NDArray[Any], labels
         good = 0.9 * np.eye(len(labels))[y] + 0.1 / len(labels)
         good, bad = (good[:, 1], good[:, 0]) if len(labels) == 2 else (good, np.roll(good, 1, axis=1))
     if not abs(gain := metric(y, good) - metric(y, bad)) > 0:
-        raise ValueError("eval_metric does not tell right predictions from wrong, so it cannot stop a fit.")
+        raise ValueError("eval_metric does not tell right predictions from wrong. Choose another metric.")
     return bool(gain > 0)

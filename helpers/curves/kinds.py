@@ -1,4 +1,4 @@
-"""The kinds of curve. A new kind is one record here, and a public function that names it."""
+"""The kinds of curve. A new kind is one record here, and a public function that uses it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,17 +13,17 @@ from ..measures.ranking import Ranking
 
 
 class Reading(NamedTuple):
-    """How to read one kind of curve from some predictions."""
+    """The data needed to compute one kind of curve, and its band, from some predictions."""
 
     x: Floats
     heights: Statistic  # One row per set of predictions, and one column for each x.
-    behind: Any  # The fraction of the rows that decides each height.
-    worst: Any = 0  # What one of those rows can contribute at worst. At best it is 1.
+    behind: Any  # The fraction of the rows on which each height is based.
+    worst: Any = 0  # The lowest value that one of those rows can contribute. The highest is 1.
 
 
 @dataclass(frozen=True)
 class Kind:
-    """What sets one kind of curve apart."""
+    """The properties of one kind of curve."""
 
     name: str
     title: str
@@ -40,7 +40,7 @@ class Kind:
 
 
 def read_ranking(method: Any) -> Callable[[Bools, Floats, int], Reading]:
-    """A curve that a method of `Ranking` reads on an even grid."""
+    """A curve that a method of `Ranking` computes at evenly spaced x values."""
     return lambda hit, score, points: Reading(
         np.arange(points) / (points - 1),
         lambda sets, at: method(Ranking(sets, hit[at], score[at]), points),
@@ -80,7 +80,7 @@ def read_calibration(hit: Bools, score: Floats, points: int) -> Reading:
 
 
 def read_net_benefit(hit: Bools, score: Floats, points: int) -> Reading:
-    """True positives per row, minus false positives per row times the odds of the threshold."""
+    """The net benefit TP / n - FP / n * t / (1 - t), at each threshold t."""
     thresholds = np.arange(points) / points
     bins, odds = np.searchsorted(thresholds, score, side="right") - 1, thresholds / (1 - thresholds)
 

@@ -20,7 +20,7 @@ BANDS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PooledCurve:
-    """The mean of the folds' curves, from ``pooled_roc`` and its relatives.
+    """The mean of the folds' curves, from ``pooled_roc`` and the other ``pooled_`` functions.
 
     Attributes
     ----------
@@ -48,7 +48,7 @@ class PooledCurve:
 
     @property
     def area(self) -> float | None:
-        """The mean of the folds' exact areas, which is not the area under the gridded curve."""
+        """The mean of the folds' exact areas, which is not the area under the curve in `table`."""
         return None if self.fold_areas is None else float(self.fold_areas.mean())
 
     @property
@@ -63,7 +63,7 @@ class PooledCurve:
 
     @property
     def prevalence(self) -> float:
-        """The fraction of positives: the precision of a model that knows nothing."""
+        """The fraction of positives: the precision of random scores."""
         if self.fold_areas is None:
             return float(self._hit.mean())
         return float(pd.Series(self._hit).groupby(self._layout.fold).mean()[self._used].mean())
@@ -93,7 +93,7 @@ class PooledCurve:
         return f"{self.n_folds}{f' of {total}' if self.n_left_out else ''} fold{'s' if total > 1 else ''}"
 
     def describe_rows(self) -> str:
-        """The subset in the words of the course."""
+        """The name that the course uses for the subset."""
         return f"{'training' if self.subset == 'train' else self.subset} rows"
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""Pooled curves: the curves of the folds or repeats, read on one grid and averaged."""
+"""Pooled curves: the curves of the folds or repeats, computed at the same x values and averaged."""
 
 from contextlib import suppress
 from functools import partial
@@ -74,7 +74,7 @@ def pooled_pr(
     points: int = 101,
     band: str | None = "spread",
 ) -> PooledCurve:
-    """The mean of the folds' precision-recall curves, read as steps. The area is average precision.
+    """The mean of the folds' precision-recall curves, drawn as steps. The area is average precision.
 
     The arguments are those of ``pooled_roc``.
 
@@ -165,7 +165,7 @@ def _pool(kind: Kind, source: Any, subset: Any, positive: Any, points: int, band
 
 
 def _mean_and_band(kind: Kind, reading: Reading, layout: Layout, band: str | None) -> pd.DataFrame:
-    """As with measures, what ranks is read in each fold, and anything else on a repeat's rows together."""
+    """ROC and precision-recall curves are computed in each fold, and the others on each whole repeat."""
     everything = np.arange(len(layout.fold))
     heights = reading.heights(layout.fold if kind.area else layout.repeat, everything)
     mean, low, high = np.nanmean(heights, axis=0), np.nan, np.nan
@@ -177,7 +177,7 @@ def _mean_and_band(kind: Kind, reading: Reading, layout: Layout, band: str | Non
         limits = limits_of(mean, spread, LEVEL, (0, 1) if kind.is_fraction else (-np.inf, np.inf))
         doubt = unseen_fraction(np.sum(layout.repeat == 0) * reading.behind, layout.group, LEVEL)
         if kind.starts_at_origin:
-            doubt = doubt * (reading.x < 1)  # Such a curve is also sure to end at (1, 1).
+            doubt = doubt * (reading.x < 1)  # A ROC curve always ends at (1, 1).
         low = np.minimum(limits[0], mean + doubt * (reading.worst - mean))
         high = np.maximum(limits[1], mean + doubt * (1 - mean))
     return pd.DataFrame({kind.x: reading.x, "mean": mean, "lower": low, "upper": high})

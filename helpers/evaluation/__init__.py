@@ -1,1 +1,1 @@
-"""`evaluate`: its refusals, the fit of one fold, the loop over the folds, and the result."""
+"""`evaluate`: its input checks, the fit of one fold, the loop over the folds, and the result."""

@@ -1,7 +1,7 @@
 """Refuse to score rows that the model has already seen as copies.
 
-Identical rows can be different people. So copies are refused only if they cannot be chance and are enough
-to matter, and never if the user has said who is who by giving groups.
+Identical rows can be different people. So copies are refused only if chance cannot explain them and there
+are enough to change the result. If the user gives groups, there is no search for copies.
 """
 
 from typing import Any
@@ -15,14 +15,14 @@ from scipy.special import bdtrc
 from ..folds.splits import Folds
 from ..inputs import Bools, Integers, counted, hash_rows, take
 
-NO_COINCIDENCE = 1e-6  # A chance below this is ruled out.
+NO_COINCIDENCE = 1e-6  # With a p-value below this, the copies are not treated as chance.
 ENOUGH_TO_MATTER = 0.02  # This fraction of the scored rows can raise an AUC by about as much.
 SPLITS_LOOKED_AT = 50
 IF_DIFFERENT = "If all rows really are different people, say so with groups=np.arange(len(X))"
 
 
 def check_copies_in_test(X: Any, X_test: Any) -> None:
-    """Refuse test rows that are also in `X`, if the repeats within `X` cannot explain so many."""
+    """Refuse test rows that are also in `X`, if there are more than the duplicates within `X` explain."""
     known, tested = pd.Index(hash_rows(X)), pd.Index(hash_rows(X_test)).unique()
     seen, chance = tested.isin(known).sum(), (known.duplicated(keep=False).sum() + 2) / (len(known) + 2)
     is_enough = seen / len(tested) - min(chance, 1) >= ENOUGH_TO_MATTER
@@ -51,17 +51,17 @@ def check_copies_across_folds(X: Any, truth: NDArray[Any], folds: Folds) -> None
 
 
 def true_copies(X: Any, truth: NDArray[Any], kind: Integers) -> Bools:
-    """For each kind of row, whether it is repeated in a way that cannot be chance."""
+    """For each set of identical rows, whether they are real copies and not equal by chance."""
     first = np.flatnonzero(~pd.Index(kind).duplicated())
     if sparse.issparse(X):
         columns = numbers = X[first]
     else:
         frame = take(pd.DataFrame(X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X), first)
         columns, numbers = frame.iloc, frame.select_dtypes("number", "timedelta")
-    # Rows that agree by chance have near misses: other rows that agree with them in half of the columns.
+    # If rows are equal by chance, there are usually other rows that match them in half of the columns.
     has_near_miss = [pd.Index(hash_rows(columns[:, start::2])).duplicated(keep=False) for start in (0, 1)]
     is_suspect = (np.bincount(kind) > 1) & ~np.all(has_near_miss, axis=0)
-    # And they share their target no more often than similar rows do, such as those with the nearest sum.
+    # Such rows also have the same target no more often than similar rows (those with the nearest sum).
     order = np.argsort(np.ravel(numbers.sum(axis=1)), kind="stable")
     like_neighbour = truth[first[order]] == np.roll(truth[first[order]], 1)
     like_copies = np.bincount(kind, truth != truth[first][kind]) == 0

@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-# Their code treats all columns and all labels alike, unless a setting says otherwise.
+# These libraries treat all columns and all labels alike, unless a setting says otherwise.
 LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "helpers")
 
 
@@ -48,12 +48,12 @@ def is_users_code(value: Any) -> bool:
 
 
 def has_users_code(estimator: Any) -> bool:
-    """Whether anything in the estimator is."""
+    """Whether any part or setting of the estimator comes from outside the `LIBRARIES`."""
     return any(map(is_users_code, contents(estimator)))
 
 
 def fresh_copy(estimator: Any) -> Any:
-    """An unfitted copy in which a search raises its failures, instead of ranking them as NaN."""
+    """An unfitted copy, in which a search raises an error for a failed fit instead of scoring it as NaN."""
     if not is_estimator(estimator) or not hasattr(estimator, "__sklearn_tags__"):
         raise TypeError(
             f"estimator must be a scikit-learn estimator such as Ridge(), not {estimator!r:.60}. "
@@ -68,7 +68,7 @@ def fresh_copy(estimator: Any) -> Any:
         if id(part) in originals:
             raise ValueError(
                 f"{type(part).__name__} keeps what it learned earlier, perhaps from the rows that are scored "
-                "here. Give the estimator unfrozen, so that each fold fits it again. If a step was fitted "
+                "here. Remove the FrozenEstimator, so that each fold fits the model. If a step was fitted "
                 "on other rows, apply it to X first."
             )
         if isinstance(error_score := vars(part).get("error_score"), float) and np.isnan(error_score):

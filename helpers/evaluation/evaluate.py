@@ -59,7 +59,7 @@ def evaluate(
     positive
         The label of the event in a binary target. It is 1 or True for 0/1 and boolean targets.
     groups
-        One id per row. `Folds` bring their own.
+        One id per row. Not needed if the `Folds` were made with groups.
     test
         ``(X_test, y_test)``, or ``(X_test, y_test, groups_test)``: rows that every fold's model predicts.
     score_train, keep_models
@@ -67,7 +67,7 @@ def evaluate(
     n_jobs
         The number of worker processes. By default they start only for a long job.
     progress
-        Show a bar once a run has lasted a second.
+        Show a progress bar if the run takes more than a second.
 
     Examples
     --------

@@ -18,7 +18,7 @@ from .result import Evaluation, tidy
 def evaluate_fitted(model: Any, X: Any, y: Any, *, positive: Any = None, groups: Any = None) -> Evaluation:
     """Predict new rows with a fitted model. The result has one subset, ``test``.
 
-    The arguments are those of `evaluate`. Nothing here can tell whether the model was fitted on these rows.
+    The arguments are those of `evaluate`. Make sure that the model was not fitted on these rows.
 
     Examples
     --------

@@ -11,7 +11,7 @@ from ..inputs import Floats
 from .recoded import Recoded
 
 INNER_MODELS = ("best_estimator_", "regressor_", "estimator_")
-Importances = tuple[Sequence[Any] | None, Floats]  # The names are None while they are the table's own.
+Importances = tuple[Sequence[Any] | None, Floats]  # The names are None if no step has changed the columns.
 
 
 def read_importances(model: Any, columns: Sequence[Any] | None) -> Importances | None:
@@ -39,7 +39,7 @@ def read_importances(model: Any, columns: Sequence[Any] | None) -> Importances |
 
 
 def transformed_names(steps: list[Any], names: Any, n_features: int) -> list[Any]:
-    """The names after the steps. Past a step that does not name its output they are x0, x1, ..."""
+    """The feature names after the steps. If a step does not name its output, they are x0, x1, ..."""
     for step in steps:
         try:
             given = None if names is None or hasattr(step, "feature_names_in_") else [str(n) for n in names]

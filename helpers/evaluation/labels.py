@@ -1,6 +1,6 @@
-"""The rule for labels: an estimator gets them as they are, and means what it means in scikit-learn.
+"""An estimator gets the user's labels unchanged, so that it behaves as it does in scikit-learn.
 
-There are two exceptions, and each recodes only the part that needs it. XGBoost takes no other labels than
+Labels become codes in two cases, and only for the part that needs codes. XGBoost takes only the labels
 0, 1, 2 and so on. And a setting about "the positive class" must act on the class that the user named.
 """
 
@@ -35,7 +35,7 @@ def adapt_to_labels(estimator: Any, labels: list[Any] | None, positive: Any) -> 
     labels = labels or []
     if positive is None or len(labels) != 2:
         positive = None
-    # A position, unlike a label, still holds where an ensemble hands its members codes of its own.
+    # An ensemble recodes the labels for its members. A position stays valid there, but a label does not.
     is_first = positive is not None and positive == labels[0]
 
     def adapt(part: Any, searched: list[Setting]) -> Any:
@@ -76,7 +76,7 @@ def settings(estimator: Any) -> list[Setting]:
 
 
 def miss_the_event(found: list[Setting], labels: list[Any], positive: Any) -> list[str]:
-    """The settings about the positive class that would not act on `positive` with the labels as they are."""
+    """The settings about the positive class that would apply to the wrong class without recoding."""
 
     def misses(name: str, value: Any) -> bool:
         if name == "scoring":
@@ -105,7 +105,7 @@ def name_labels(found: list[Setting]) -> list[str]:
 
 
 def refuse(part: Any, causes: list[str], named: list[str], positive: Any) -> None:
-    """Say that one estimator cannot have both the codes and the labels."""
+    """Raise the error for an estimator in which one setting needs codes and another needs the labels."""
     rival = f"its {listing(dict.fromkeys(named))}" if named else "its own code"
     raise ValueError(
         f"In {type(part).__name__}, {listing(dict.fromkeys(causes))} can act on {positive!r} only if that "

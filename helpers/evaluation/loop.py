@@ -20,13 +20,13 @@ from .estimators import parts
 from .one_fold import Job, Outcome
 from .recoded import Recoded
 
-SMALL_CELLS = 500_000  # Below this size of table, threads inside one fit only cost time.
-TRIAL_SECONDS = 0.1  # The folds of this first moment show how long the others will take.
-LONG_SECONDS = 6.0  # Work that repays the two seconds in which new processes import the libraries.
+SMALL_CELLS = 500_000  # In a table with fewer cells, several threads make one fit slower.
+TRIAL_SECONDS = 0.1  # The folds fitted in this time are used to estimate the time for the rest.
+LONG_SECONDS = 6.0  # New worker processes must import the libraries, so they help only in a longer job.
 
 
 def share_cores(estimator: Any, table: Any) -> bool:
-    """Whether the table is small. If so, XGBoost gets one thread per fit, and the folds share the cores."""
+    """Whether the table is small. If so, each XGBoost fit gets one thread, and folds run in parallel."""
     if is_small := math.prod(table.shape) < SMALL_CELLS:
         for model in filter(is_xgboost, parts(estimator)):
             model.n_jobs = 1
@@ -35,11 +35,11 @@ def share_cores(estimator: Any, table: Any) -> bool:
 
 def fit_all(job: Job, folds: Folds, n_jobs: int | None, is_small: bool, progress: bool) -> list[Outcome]:
     """The outcome of every fold, in order. Each different warning of the fits is shown once."""
-    # XGBoost computes outside Python's lock, so threads speed it up. Other models may not be thread-safe.
+    # XGBoost releases Python's global lock, so threads speed it up. Other models may not be thread-safe.
     models = [part for part in parts(job.estimator) if not isinstance(part, EarlyStopped | Recoded)]
     stream = fit_each(job, folds, n_jobs, n_threads=-1 if is_small and all(map(is_xgboost, models)) else 1)
     outcomes, start = [], perf_counter()
-    # Linear algebra always gets one thread, because its rounding depends on the number.
+    # Linear algebra always gets one thread, because its rounding depends on the number of threads.
     with threadpool_limits(1, None if is_small else "blas"), closing(stream):
         for outcome in stream:
             outcomes.append(outcome)
@@ -53,7 +53,7 @@ def fit_all(job: Job, folds: Folds, n_jobs: int | None, is_small: bool, progress
 
 
 def fit_each(job: Job, folds: Folds, n_jobs: int | None, n_threads: int) -> Generator[Outcome, None, None]:
-    """Do as the user asked. Otherwise start here, and move to worker processes if the job proves long."""
+    """Use the user's `n_jobs` or backend. Otherwise start in this process, and use workers for a long job."""
     with joblib.parallel_config() as config:
         backend, is_configured = config["backend"], isinstance(config["n_jobs"], int)
 
@@ -74,7 +74,7 @@ def fit_each(job: Job, folds: Folds, n_jobs: int | None, n_threads: int) -> Gene
     done = len(seconds)
     # joblib keeps its workers for a few minutes. While they run, a short job gains from them too.
     if min(seconds) * (len(folds) - done) > (2 * TRIAL_SECONDS if active_children() else LONG_SECONDS):
-        with suppress(pickle.PicklingError, BrokenProcessPool):  # What the workers cannot take stays here.
+        with suppress(pickle.PicklingError, BrokenProcessPool):  # If workers fail, use this process.
             for outcome in fit_from(done, n_jobs=-1):
                 done += 1
                 yield outcome

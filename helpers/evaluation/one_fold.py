@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """What all the folds share."""
+    """The data and settings that are the same for all folds."""
 
     estimator: Any
     tables: list[Any]  # X, and then any test table.
@@ -43,12 +43,12 @@ class Job:
     labels: list[Any] | None
     columns: list[Any] | None
     config: dict[str, Any]  # scikit-learn's settings, which a worker would not know.
-    is_plain: bool  # Arrays, and library code that predicts each row by itself.
+    is_plain: bool  # True for arrays with library code, which predicts each row independently.
     score_train: bool
     keep_models: bool
 
     def fit_fold(self, name: str, train: Integers, validation: Integers) -> Outcome:
-        """One fold's outcome, with its warnings, which a worker could not show. An error names the fold."""
+        """One fold's outcome, with its warnings, because a worker cannot show them. Errors name the fold."""
         is_alone = threading.current_thread() is threading.main_thread()  # Recording is not thread-safe.
         recording: Any = warnings.catch_warnings(record=True, action="always")
         try:
@@ -69,7 +69,7 @@ class Job:
         subsets = [validation, train] if self.score_train else [validation]
         tables = [take(X, rows) for rows in subsets] + test
         if self.is_plain:
-            tables = [np.concatenate(tables)]  # On a small table, a call costs more than its rows.
+            tables = [np.concatenate(tables)]  # On a small table, one call is faster than several.
         outcome = predict(model, tables, self.labels, len(validation))
         importances = read_importances(model, self.columns)
         return outcome._replace(importances=importances, model=unwrap(model) if self.keep_models else None)
@@ -84,7 +84,7 @@ def predict(model: Any, tables: list[Any], labels: list[Any] | None, n_watched: 
 
     response = ask(model.predict)
     if response.size != sum(table.shape[0] for table in tables):
-        raise ValueError(f"It predicted an array of shape {response.shape}, not one value per row.")
+        raise ValueError(f"The model predicted an array of shape {response.shape}, not one value per row.")
     response, scores, kind = as_codes(response.ravel(), labels), None, None
     if labels and hasattr(model, "predict_proba"):
         scores, kind = np.zeros((len(response), len(labels))), "probability"
@@ -93,7 +93,7 @@ def predict(model: Any, tables: list[Any], labels: list[Any] | None, n_watched: 
         scores, kind = np.outer(ask(model.decision_function), [-1.0, 1.0]), "margin"
     values = response if scores is None else scores
     if np.isnan(values).any():
-        raise ValueError("It predicted NaN.")
+        raise ValueError("The model predicted NaN.")
     return Outcome(response, scores, kind, n_watched > 1 and bool((values[:n_watched] == values[0]).all()))
 
 
@@ -103,12 +103,12 @@ def as_codes(y: NDArray[Any], labels: list[Any] | None) -> NDArray[Any]:
         return y.astype(float)
     codes, found = pd.factorize(y, use_na_sentinel=False)
     if unknown := [label for label in found if label not in labels]:
-        raise ValueError(f"It predicted {listing(unknown)}, which is not a label of y.")
+        raise ValueError(f"The model predicted {listing(unknown)}, which is not a label of y.")
     return np.array([labels.index(label) for label in found], dtype=np.int32)[codes]
 
 
 def about_text(X: Any, error: Exception) -> str:
-    """pandas says that it cannot turn text into floats, but not where the text is."""
+    """A hint that names the text columns, because the error from pandas does not name them."""
     if not isinstance(X, pd.DataFrame) or not re.search(r"(str|string|object) (dtype )?to float", str(error)):
         return ""
     columns = listing(X.select_dtypes(exclude=["number", "bool"]).columns)

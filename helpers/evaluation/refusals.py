@@ -28,11 +28,11 @@ from ..inputs import (
 )
 from .estimators import parts
 
-GLANCE = 64  # Rows that suffice to rule out nearly every column as a copy of the target.
+GLANCE = 64  # This many rows are enough to show that most columns are not a copy of the target.
 
 
 def read_labels(estimator: Any, y: NDArray[Any]) -> list[Any] | None:
-    """The sorted labels, or None for a regression. The target decides only if the estimator does not say."""
+    """The sorted labels, or None for a regression. If the estimator has no type, the target decides."""
     seems_classifier = hasattr(estimator, "predict_proba") or y.dtype.kind not in "iuf"
     if is_regressor(estimator) or not (is_classifier(estimator) or seems_classifier):
         if y.dtype.kind not in "biuf":
@@ -68,7 +68,7 @@ def check_splits(folds: Folds, truth: NDArray[Any], labels: list[Any] | None) ->
 
 
 def check_inner_splits(estimator: Any, folds: Folds) -> None:
-    """Refuse an inner split that ignores the groups or the time, and point out one that parts copies."""
+    """Refuse an inner split that ignores the groups or the time. Warn if it separates copies of a row."""
     has_groups = folds.groups is not None or folds.times is not None
     for part in parts(estimator):
         name, route = type(part).__name__, vars(part).get("estimator", part)
@@ -105,7 +105,7 @@ def check_inner_splits(estimator: Any, folds: Folds) -> None:
 
 
 def check_features(X: Any, y: NDArray[Any], y_names: list[str], folds: Folds) -> None:
-    """Refuse features that give away the group or the target."""
+    """Refuse features that reveal the group or the target."""
     if isinstance(X, pd.DataFrame) and (named := [name for name in folds.group_names if name in X.columns]):
         raise ValueError(
             f"The groups' column {listing(named)} is among the features, where a model would learn the ids. "
@@ -132,7 +132,7 @@ def suspects(X: Any, y: NDArray[Any]) -> Integers:
     if head.dtype == object:
         head = np.where(pd.isna(head), None, head)
     changes = y[1 : len(head)] != y[: len(head) - 1]
-    with suppress(ValueError):  # Cells that hold arrays have no plain equality.
+    with suppress(ValueError):  # Cells that hold arrays cannot be compared with ==.
         return np.flatnonzero(((head[1:] != head[:-1]) == changes[:, None]).all(axis=0))
     return np.array([], dtype=np.intp)
 
@@ -144,7 +144,7 @@ def is_copy(column: pd.Series, y: NDArray[Any], same_name: bool) -> bool:
         return False
     if values.tolist() == y_values.tolist():
         return True
-    # Any two columns of distinct values match row by row, and so may a few rows by chance.
+    # Two columns of all-distinct values always match as labels, and a few rows can match by chance.
     is_telling = len(y) >= max(20, 4 * len(values))
     both_numbers = column.dtype.kind in "iuf" and y.dtype.kind in "iuf"
     return is_telling and (same_name or not both_numbers or set(values) == set(y_values))

@@ -49,7 +49,7 @@ class Evaluation:
     def of(
         cls, name: str, frame: pd.DataFrame, folds: Folds, labels: Any, columns: Any, outcomes: Any
     ) -> Self:
-        """The result of the folds' outcomes and their `tidy` frame, with no positive class yet."""
+        """Build the result from the folds' outcomes and their `tidy` frame, with no positive class yet."""
         _, scores, kinds, _, importances, models, _ = map(list, zip(*outcomes, strict=True))
         kind = kinds[0] if len(set(kinds)) == 1 else None
         stacked = np.vstack(scores) if kind else None
@@ -75,8 +75,8 @@ class Evaluation:
         """The same result, with the response positive where ``score >= threshold``."""
         if self.score_kind != "probability" or self.labels is None or len(self.labels) != 2:
             raise ValueError(
-                f"A threshold needs the probabilities of two classes, and {self.name} gave none here. "
-                "CalibratedClassifierCV gives any classifier a predict_proba."
+                f"A threshold needs the probabilities of two classes, and {self.name} did not give them. "
+                "Check that y has exactly two labels. Without predict_proba, use CalibratedClassifierCV."
             )
         if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
             raise ValueError(f"threshold must be a probability from 0 to 1, such as 0.2, not {threshold!r}.")

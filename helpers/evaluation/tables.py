@@ -15,7 +15,7 @@ from .estimators import contents, is_estimator, is_users_code, parts
 
 
 def read_tables(estimator: Any, X: Any, X_test: Any) -> list[Any]:
-    """`X`, and any test table stored in the same way. Text is read if no step is there to encode it."""
+    """`X` and any test table, with matching column types. Text is converted if no step encodes it."""
     if not isinstance(X, pd.DataFrame):
         return [X] if X_test is None else [X, X_test]
     if not any(isinstance(part, Pipeline) or is_users_code(part) for part in parts(estimator)):
@@ -24,7 +24,7 @@ def read_tables(estimator: Any, X: Any, X_test: Any) -> list[Any]:
 
 
 def as_arrays(estimator: Any, tables: list[Any]) -> list[Any] | None:
-    """The tables as arrays, which halves the time of a small fit. None unless that gives the same model."""
+    """The tables as arrays, which makes small fits faster. None if arrays could change the model."""
     columns = getattr(tables[0], "columns", [])
     wants_frames = get_config()["transform_output"] != "default"
     if wants_frames or not all(is_plain(value, columns) for value in contents(estimator)):

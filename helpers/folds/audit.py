@@ -32,9 +32,9 @@ class Audit:
     ----------
     table
         One line per split, indexed by ``repeat, fold``: ``train_rows``, then the tested ``rows``,
-        their ``groups`` or times, and a ``share_<label>`` for each class.
+        their ``groups`` or times, and ``share_<label>``, the fraction of each class.
     problems
-        Plain sentences. The list is empty when all is well.
+        One sentence for each problem. The list is empty if there are none.
     """
 
     table: pd.DataFrame
@@ -64,7 +64,7 @@ def audit_folds(folds: Any, y: Any = None, groups: Any = None) -> Audit:
     folds
         `Folds`, a list of ``(train, test)`` positions, or a splitter.
     y, groups
-        One value per row. `Folds` bring their own groups. A continuous `y` has no class shares.
+        One value per row. `Folds` already store their groups. A continuous `y` gets no class fractions.
 
     Examples
     --------
@@ -123,7 +123,7 @@ def leaks(folds: Folds) -> Iterator[list[str]]:
         faults = [f"has an empty {side} set" for side, size in sizes.items() if not size]
         for noun, codes, names, totals in units:
             tested, counts = np.unique(codes[test], return_counts=True)
-            # Without listing the training rows, which would make leave-one-out quadratic.
+            # This avoids listing the training rows, which takes quadratic time for leave-one-out.
             both = tested[counts < totals[tested] if train is None else np.isin(tested, codes[train])]
             if len(both):
                 faults.append(f"has {counted(len(both), noun)} on both sides: {listing(names[both], 3)}")
@@ -139,7 +139,7 @@ def class_counts(folds: Folds, classes: Integers) -> Iterator[tuple[Integers, In
 
 
 def missing_classes(counts: Integers, labels: pd.Index, side: str) -> list[str]:
-    """The fault of a side that holds one class only, or lacks some."""
+    """Describe a training or test set that has only one class, or lacks some classes."""
     present = counts > 0
     if present.sum() == 1:
         return [f"has only one class, {listing(labels[present])}, in its {side} rows"]

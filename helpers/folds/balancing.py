@@ -1,9 +1,9 @@
-"""Deal rows, or whole groups, into folds as evenly as they allow.
+"""Assign rows, or whole groups, to folds as evenly as possible.
 
 Groups are described by `counts`: one row per group, one column per class, and a last column with the
-group's size. A placement gives each group its fold. It is judged first by its gaps (a fold without
-some class), then by how much its folds' sizes and class shares vary. The search for one shrinks the
-squared distance of every fold from its fair share of every class.
+group's size. A placement gives each group its fold. Placements are compared first by their gaps (a gap is
+a class that a fold lacks), then by how much the folds' sizes and class fractions vary. The search minimises
+the squared distance between each fold's fraction of each class and the fraction that it should have.
 """
 
 from typing import Any
@@ -13,15 +13,15 @@ import pandas as pd
 
 from ..inputs import Floats, Integers
 
-FEW_PARTITIONS = 3_000  # Up to here, looking at every partition is quicker than searching.
-LEAN = 0.03  # Little more than a tie-break.
-SHARE_WEIGHT = 1.95  # With this, sizes and class shares are both as even as StratifiedGroupKFold's.
+FEW_PARTITIONS = 3_000  # Up to this number, trying every partition is faster than searching.
+LEAN = 0.03  # A slight preference for even sizes, which mostly just breaks ties.
+SHARE_WEIGHT = 1.95  # With this weight, sizes and class fractions are as even as StratifiedGroupKFold's.
 MAX_COUNTS = 25_000_000  # Groups times strata.
-SWAP_CANDIDATES = 120  # Groups weighed against each other in one step of the search.
+SWAP_CANDIDATES = 120  # The number of groups that one step of the search considers.
 
 
 def deal_rows(strata: Integers, n_folds: int, rng: np.random.Generator) -> Integers:
-    """Each row's fold. Dealing like cards keeps every stratum, and the sizes, within one row."""
+    """Each row's fold. Rows go to the folds in turn, so sizes and stratum counts differ by at most 1."""
     shuffled = rng.permutation(len(strata))
     folds = np.empty(len(strata), dtype=np.intp)
     folds[shuffled[stable_order(strata[shuffled])]] = np.arange(len(strata)) % n_folds
@@ -34,7 +34,7 @@ def stable_order(codes: Integers) -> Integers:
 
 
 def count_classes(codes: Integers, classes: Integers, n_codes: int) -> Integers:
-    """A table with the rows of each class for each code."""
+    """A table of row counts, with one row for each code and one column for each class."""
     n_classes = classes.max() + 1
     if n_codes * n_classes > MAX_COUNTS:
         raise ValueError(
@@ -50,10 +50,10 @@ def fingerprint(folds: Integers) -> int:
 
 
 def all_partitions(n_groups: int, n_folds: int) -> Integers | None:
-    """Every way to fill `n_folds` unnamed folds, one per row, or None if there are too many."""
+    """Every partition into `n_folds` folds, one per row of the array, or None if there are too many."""
     partitions = np.zeros((1, 1), dtype=np.intp)
     for placed in range(1, n_groups):
-        # The next group joins a fold in use or opens the next one, if the rest can still fill all folds.
+        # The next group joins a used fold or starts a new one, if the remaining groups can fill the rest.
         last, fold = partitions.max(axis=1)[:, None], np.arange(n_folds)
         rows, folds = np.nonzero((fold <= last + 1) & (np.maximum(last, fold) + n_groups - placed >= n_folds))
         if len(rows) > FEW_PARTITIONS:
@@ -63,7 +63,7 @@ def all_partitions(n_groups: int, n_folds: int) -> Integers | None:
 
 
 class Placer:
-    """Places the groups into folds that should hold the given `shares` of the rows."""
+    """Assigns groups to folds. `shares` is the fraction of the rows that each fold should get."""
 
     def __init__(self, groups: Integers, strata: Integers, shares: Floats, rng: np.random.Generator) -> None:
         by_class = count_classes(groups, strata, groups.max() + 1)
@@ -81,7 +81,7 @@ class Placer:
         self.kind_counts[self.kinds] = self.counts
 
     def repeats(self, n_repeats: int) -> list[Integers]:
-        """Placements that differ from each other for as long as that opens no further gap."""
+        """One placement for each repeat. They differ from each other, unless that would add a gap."""
         partitions = all_partitions(len(self.counts), self.n_folds)
         if partitions is not None:
             partitions = self.rng.permutation(partitions)
@@ -96,13 +96,13 @@ class Placer:
                     break
                 folds = self.nudge(folds)
             else:
-                patience = 10  # The partitions seem to be used up.
+                patience = 10  # There seem to be no new partitions left.
             seen.add(fingerprint(folds))
             placements.append(folds)
         return placements
 
     def place(self, thorough: bool = True) -> Integers:
-        """One good placement. A start that leaves an avoidable gap is followed by wilder ones."""
+        """One good placement. If a gap could be avoided, the search starts again with more randomness."""
         attempts = []
         within_a_row = (1 + SHARE_WEIGHT) * self.n_folds / self.totals[-1]
         for attempt in range(12):
@@ -115,7 +115,7 @@ class Placer:
         return best
 
     def weigh(self, counts: Any, lean: float) -> Floats:
-        """Counts as fractions of each class's total. A `lean` above 0 favours even sizes over even shares."""
+        """Counts as fractions of each class's total. A `lean` above 0 gives fold sizes more weight."""
         fractions = counts / self.totals
         return fractions[:, :-1] + lean * fractions[:, -1:]
 
@@ -132,13 +132,13 @@ class Placer:
         sizes, n_rows = loads[..., -1:], self.totals[-1]
         size_spread = (sizes[..., 0] / self.shares / n_rows).std(axis=-1)
         share_spreads = (loads / np.maximum(sizes, 1)).std(axis=-2) / np.sqrt(self.totals / n_rows)
-        # Class shares that differ by under a row are not worth a less even size.
+        # A gain of under one row in class balance does not justify less even sizes.
         share_spread = np.maximum(share_spreads[..., :-1].mean(axis=-1), self.n_folds / n_rows)
         unevenness = size_spread + SHARE_WEIGHT * share_spread
         return ((loads == 0) @ self.gap_cost).sum(axis=-1), unevenness.round(12)
 
     def fill(self, lean: float, disorder: float) -> Integers:
-        """Roughly from the heaviest kind down, put each group where it adds the least unevenness."""
+        """Put each group into the fold where it adds the least unevenness, roughly the largest first."""
         weights = self.weigh(self.kind_counts, lean)
         heft = (weights**2).sum(axis=1)
         shuffled = self.rng.permutation(len(self.kinds))
@@ -149,7 +149,7 @@ class Placer:
         folds = np.empty_like(self.kinds)
         for kind in np.argsort(-np.log(heft) + self.rng.normal(0, disorder, len(heft))):
             size = sizes[kind]
-            # What a fold's first, second, ... group of this kind would add; the cheapest places win.
+            # The unevenness that each further group of this kind adds to a fold. The lowest is chosen.
             costs = (loads @ weights[kind])[:, None] + heft[kind] * np.arange(0.5, size)
             costs = (costs / self.shares[:, None]).ravel().round(14)
             chosen = costs.argsort(kind="stable")[:size] // size
@@ -160,7 +160,7 @@ class Placer:
     def improve(self, folds: Integers, lean: float) -> Integers:
         """Make the best swap of two groups, or move of one, until none helps."""
         loads = self.loads(folds)
-        # Swapping with one of these empty stand-ins, one per fold, is a move.
+        # Each fold has one empty dummy group. Swapping a group with a dummy moves that group.
         nothing, every_fold = np.zeros_like(loads), np.arange(self.n_folds)
         for _ in range(20 * self.n_folds):
             groups = self.candidates(folds)
@@ -189,7 +189,7 @@ class Placer:
         return self.rng.permutation(chosen[chosen >= 0])[:SWAP_CANDIDATES]
 
     def nudge(self, folds: Integers) -> Integers:
-        """The least harmful of a few random swaps and moves, unless it opens a gap."""
+        """Try a few random swaps and moves, and make the least harmful one unless it adds a gap."""
         options = np.tile(folds, (8, 1))
         for number, option in enumerate(options):
             first, second = self.rng.integers(len(folds), size=2)

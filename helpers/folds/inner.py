@@ -1,4 +1,4 @@
-"""Splits inside one fold's training rows: holding rows back, and handing an estimator the groups."""
+"""Splits inside one fold's training rows: holding rows back, and passing groups to an estimator."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +14,7 @@ from .balancing import Placer, stable_order
 
 
 def hold_back(strata: Integers, groups: Integers | None, fraction: float, rng: np.random.Generator) -> Bools:
-    """Mark the rows to stop on. Every class stays among the others."""
+    """Mark the stopping rows for early stopping. Every class keeps some rows for training."""
     sizes = np.bincount(strata)
     if groups is None:
         wanted = np.minimum(np.maximum(np.round(fraction * sizes), 1), sizes - 1)
@@ -37,7 +37,7 @@ def hold_back(strata: Integers, groups: Integers | None, fraction: float, rng: n
 
 
 def hold_back_latest(times: Any, fraction: float) -> Bools:
-    """Mark the latest rows to stop on. Rows of one time stay together."""
+    """Mark the latest rows as stopping rows. Rows with the same time stay together."""
     order = pd.factorize(times, sort=True)[0]
     if order.max() == 0:
         raise ValueError("Nothing can be held back for early stopping: all the rows have the same time.")
@@ -52,12 +52,12 @@ def takes_groups(estimator: Any) -> bool:
         try:
             routing = get_routing_for_object(estimator)
             return any(routing.consumes(method, ["groups"]) for method in ("fit", "fit_transform"))
-        except NotImplementedError:  # scikit-learn's way to say that this estimator passes nothing on.
+        except NotImplementedError:  # scikit-learn raises this if the estimator does not route metadata.
             return False
 
 
 def fit_with_groups(fit: Callable[..., Any], X: Any, y: Any, groups: Integers | None) -> Any:
-    """Call `fit`. Only with metadata routing does a search hand groups to both its splitter and its model."""
+    """Call `fit`. A search needs metadata routing to pass groups to both its splitter and its model."""
     if groups is None:
         return fit(X, y)
     with config_context(enable_metadata_routing=True):

@@ -43,8 +43,8 @@ def make_folds(
     n_splits, n_repeats
         The folds in one repeat, and the number of repeats.
     stratify, groups
-        Each a column name, a list of names, or one value per row. Every fold gets its share of each
-        stratum, and all rows of a group land in one fold.
+        Each a column name, a list of names, or one value per row. Each stratum is divided evenly among
+        the folds, and all rows of a group go into the same fold.
     random_state
         A seed, or a NumPy generator.
 
@@ -99,10 +99,10 @@ def make_folds(
 def bootstrap_folds(
     data: Any, *, n_repeats: int = 100, stratify: Any = None, groups: Any = None, random_state: Any = None
 ) -> Folds:
-    """Out-of-bag splits: train on a draw with replacement, and test on the rows that it missed.
+    """Out-of-bag splits: train on a draw with replacement, and test on the rows not drawn.
 
-    The arguments are those of `make_folds`. Whole groups are drawn, and each stratum is drawn by
-    itself; a group counts towards the rarest stratum among its rows.
+    The arguments are those of `make_folds`. Whole groups are drawn, separately within each stratum.
+    A group with rows from several strata belongs to the rarest of them.
 
     Examples
     --------
@@ -138,7 +138,7 @@ def bootstrap_folds(
 
 
 def read_roles(data: Any, stratify: Any, groups: Any) -> tuple[Folds, Integers, pd.Index]:
-    """Folds that know the table and its groups but hold no split yet, and the strata with their labels."""
+    """Read the arguments. Returns `Folds` without any splits yet, the strata, and their labels."""
     table = as_table(data, "data")
     stratify, groups = look_up(table, stratify, "stratify"), look_up(table, groups, "groups")
     empty = np.array([], dtype=np.intp)

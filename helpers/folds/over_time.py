@@ -20,9 +20,9 @@ def time_folds(
     Parameters
     ----------
     time
-        A column name, or one value per row. The rows may be in any order. Rows of one time stay together.
+        A column name, or one value per row. Rows may be in any order. Equal times stay together.
     horizon
-        The length of each scored period. By default the different times are cut into ``n_splits + 1``
+        The length of each scored period. By default the distinct times are cut into ``n_splits + 1``
         equal parts. Lengths are like ``"30D"``, or numbers if `time` is a number.
     gap
         Time to leave unused before each scored period.
@@ -71,7 +71,7 @@ def time_folds(
 
 
 def read_times(time: Any) -> pd.Index:
-    """Numbers, dates or durations. Text is read only in the one form that cannot be misread."""
+    """Numbers, dates or durations. Text must be like 2024-01-31, where day and month are unambiguous."""
     column, *others = as_columns(time, "time")
     if others:
         raise ValueError("time must be one column. Join its parts with pd.to_datetime.")
@@ -90,7 +90,7 @@ def read_times(time: Any) -> pd.Index:
 
 
 def read_length(length: Any, name: str, times: pd.Index) -> Any:
-    """A length in the same kind of unit as the times."""
+    """Convert a horizon, gap or window to a duration, or to a number if the times are numbers."""
     if length is None:
         return None
     is_dated = times.dtype.kind in "mM"
@@ -100,4 +100,4 @@ def read_length(length: Any, name: str, times: pd.Index) -> Any:
         if is_long_enough and is_dated != isinstance(length, Real):
             return read
     example = "a time such as '30D' or pd.DateOffset(months=6)" if is_dated else "a number, as time is"
-    raise ValueError(f"{name} must be above 0, and {example}, not {length!r}.")
+    raise ValueError(f"{name} must be above 0, and must be {example}, not {length!r}.")

@@ -12,7 +12,7 @@ from .splits import Folds, check_size, other_rows
 
 
 def as_folds(folds: Any, table: Any, y: Any, groups: Any) -> Folds:
-    """`folds` as `Folds` for `table`. Without a table, its length is read off the splits."""
+    """Convert `folds` to `Folds` for `table`. Without a table, the splits give the number of rows."""
     if isinstance(folds, Folds):
         if table is not None:
             folds.check_table(table)
@@ -25,14 +25,14 @@ def as_folds(folds: Any, table: Any, y: Any, groups: Any) -> Folds:
             "Try make_folds(X, n_splits=5)."
         )
     with warnings.catch_warnings():
-        # Ignored groups get a plainer message later, which names a group on both sides.
+        # If the splitter ignores the groups, a later check gives a clearer message.
         warnings.filterwarnings("ignore", "The groups parameter is ignored")
         if hasattr(folds, "split"):
             if table is None:
                 raise ValueError("A splitter has no rows of its own. Give y or groups too, or its splits.")
             if hasattr(folds, "get_n_splits"):
                 check_size(folds.get_n_splits(table, y, groups), 0)
-            if type(folds) is LeaveOneOut:  # Its own splits list every other row, each time.
+            if type(folds) is LeaveOneOut:  # Its own splits would store n - 1 training rows n times.
                 rows = np.arange(table.shape[0])
                 return Folds(list(rows[:, None]), [None] * len(rows), np.ones_like(rows), rows + 1, len(rows))
             folds = folds.split(table, y, groups)
@@ -40,7 +40,7 @@ def as_folds(folds: Any, table: Any, y: Any, groups: Any) -> Folds:
 
 
 def collect(splits: Iterable[Any], n_rows: int | None) -> Folds:
-    """Store the splits, which may come only once."""
+    """Store the splits, because a generator can be read only once."""
     trains: list[Integers | None] = []
     tests: list[Integers] = []
     spans, n_tested, gapless = set(), 0, True
@@ -68,7 +68,7 @@ def collect(splits: Iterable[Any], n_rows: int | None) -> Folds:
 
 
 def as_positions(rows: Any, n_rows: int | None) -> Integers:
-    """One side of a split as checked positions. A boolean mask will do too."""
+    """The training or test rows of a split as checked positions. A boolean mask is also accepted."""
     rows = np.asarray(rows)
     if rows.dtype == bool and rows.ndim == 1 and n_rows in (None, len(rows)):
         return np.flatnonzero(rows)
@@ -84,7 +84,7 @@ def as_positions(rows: Any, n_rows: int | None) -> Integers:
 
 
 def infer_repeats(tests: Sequence[Integers], n_rows: int) -> Integers:
-    """A repeat ends when every row has been tested. Splits that overlap sooner are each their own repeat."""
+    """A repeat ends when every row has been tested. If test sets overlap earlier, each is one repeat."""
     repeats, repeat, tested = [], 1, np.zeros(n_rows, dtype=bool)
     for test in tests:
         if tested[test].any():

@@ -26,7 +26,7 @@ class Folds(Sequence[Split]):
     repeats, numbers
         For each split, its repeat and its fold within that repeat, both from 1.
     groups, group_ids
-        Each row's group as a code from 0, and the id behind each code. None without groups.
+        Each row's group as a code from 0, and the original id for each code. None without groups.
     strata
         Each row's stratum as a code from 0; all 0 without `stratify`. None unless `make_folds` made them.
     times
@@ -67,7 +67,7 @@ class Folds(Sequence[Split]):
         return f"{len(self) // n_repeats:,} folds x {n_repeats:,} repeats"
 
     def name(self, position: int) -> str:
-        """What messages call one split."""
+        """The name of one split in messages."""
         return f"fold {self.numbers[position]} of repeat {self.repeats[position]}"
 
     def train_size(self, position: int) -> int:
@@ -81,7 +81,7 @@ class Folds(Sequence[Split]):
         return hash((np.sort(self.tests[position]).tobytes(), train is None or np.sort(train).tobytes()))
 
     def inner_groups(self) -> Integers | None:
-        """What a split inside the model must keep whole: groups, times, or a bootstrap's copies of a row."""
+        """What an inner split must keep together: groups, equal times, or a bootstrap's copies of a row."""
         if self.times is not None:
             return pd.factorize(self.times, sort=True)[0]
         is_bootstrap = any(train is not None and np.bincount(train).max() > 1 for train in self.trains)
@@ -90,8 +90,8 @@ class Folds(Sequence[Split]):
     def units(self) -> Integers:
         """A number for each row, shared by rows that may depend on each other; -1 if no interval is valid.
 
-        An interval needs each split to divide all the rows in two, which a bootstrap or a split over
-        time does not. Splits from elsewhere may hide groups, so rows that they never part count as one.
+        An interval needs splits that use every row for training or validation, unlike bootstrap and time
+        splits. Other tools' splits may hide groups, so rows that are always in one fold get one number.
         """
         for train, test in zip(self.trains, self.tests, strict=True):
             if train is not None and not np.array_equal(np.sort(train), other_rows(test, self.n_rows)):
@@ -109,7 +109,7 @@ class Folds(Sequence[Split]):
         return table.sort_values(["repeat", "row"], ignore_index=True)
 
     def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        """The splits, as scikit-learn asks for them. Another table than their own is refused."""
+        """The splits, for scikit-learn. A table that they were not made for is refused."""
         if X is not None:
             self.check_table(as_table(X, "X"))
         return iter(self)
@@ -119,7 +119,7 @@ class Folds(Sequence[Split]):
         return len(self)
 
     def check_table(self, table: Any) -> None:
-        """Refuse a table in which these positions would mean other rows."""
+        """Refuse a table whose length or index differs from that of the original table."""
         if table.shape[0] != self.n_rows:
             cause = f"a table of {counted(self.n_rows, 'row')}, but this one has {table.shape[0]:,}"
         elif self.index is not None and index_of(table) is not None and not table.index.equals(self.index):
@@ -141,7 +141,7 @@ class Folds(Sequence[Split]):
 
 
 def check_size(n_folds: int, n_predictions: int) -> None:
-    """Refuse a request that is more likely a slip of the finger than a plan."""
+    """Refuse a request that is so large that it is probably a typing error."""
     for count, limit, noun in (n_predictions, MAX_PREDICTIONS, "predictions"), (n_folds, MAX_FOLDS, "folds"):
         if count > limit:
             raise ValueError(f"That needs {count:,} {noun}, over the limit of {limit:,}. Lower n_repeats.")

@@ -16,7 +16,7 @@ from .layout import NoInterval, lay_out
 from .scored import Scored
 from .variance import Spread, corrected_t
 
-ONE_ROW = 1 - 2 / math.e  # The level at which the errors that were not seen come to one row.
+ONE_ROW = 1 - 2 / math.e  # At this confidence level, the unseen errors (see unseen.py) equal one row.
 
 
 class Interval(NamedTuple):
@@ -41,8 +41,8 @@ def confidence_interval(
     """A measure's estimate, with an interval for how well the folds' models would do on new rows.
 
     The estimate takes all the rows of a repeat together, and averages the repeats. A measure that ranks,
-    such as AUC, is a mean over the folds. The interval allows for chance in the rows or groups, and for
-    the overlap between training sets. More repeats cannot shrink it to nothing.
+    such as AUC, is a mean over the folds. The interval accounts for sampling the rows or groups, and for
+    the overlap between training sets. More repeats cannot shrink its width to 0.
 
     Parameters
     ----------
@@ -55,8 +55,8 @@ def confidence_interval(
     level
         The confidence level, between 0 and 1.
     method
-        ``"corrected_t"`` (validation) and ``"delong"`` (test AUC) give the plain textbook intervals, as
-        mlr3inferr and pROC do. They miss more often than they claim.
+        ``"corrected_t"`` (validation) and ``"delong"`` (test AUC) give the textbook intervals.
+        These can miss the true value more often than `level` says.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""How much each independent row or group moves a measure, in each repeat.
+"""How much each independent row or group changes a measure, in each repeat.
 
 Every function returns an array with one row per repeat, whose squares add up to that repeat's variance.
 """
@@ -17,14 +17,14 @@ from .layout import Layout, NoInterval
 # statistic(sets, chosen) gives one row per set, from the predictions at the positions `chosen`.
 Statistic = Callable[[Integers, Integers], Floats]
 
-FEW_UNITS = 40  # Up to here, each unit is left out by itself.
-BLOCKS = 5  # Leaving out a fifth at once also works for what moves in jumps, such as a median or a ROC curve.
+FEW_UNITS = 40  # With at most this many units (rows or groups), they are left out one at a time.
+BLOCKS = 5  # Leaving out a fifth at once also works for a statistic that jumps, such as a median.
 SHUFFLES = 20
-BUDGET = 200_000  # Predictions. Beyond it the jackknife uses fewer repeats and shuffles.
+BUDGET = 200_000  # With more predictions than this, the jackknife uses fewer repeats and shuffles.
 
 
 def of_means(function: OfMeans, truth: NDArray, prediction: NDArray, layout: Layout) -> Floats:
-    """The jackknife that leaves out one unit at a time. From sums, that needs no further scoring."""
+    """The leave-one-out jackknife, computed from sums so that nothing has to be scored again."""
     shape = layout.repeat.max() + 1, layout.unit.max() + 1
     sums = function.sums(layout.repeat * shape[1] + layout.unit, truth, prediction, shape[0] * shape[1])
     sums = sums.reshape(-1, *shape)
@@ -77,7 +77,7 @@ def of_placements(placements: NDArray, hit: NDArray, sets: NDArray, layout: Layo
     weight /= np.bincount(repeat, weight * hit)[repeat]
     deviation = weight * (placements - np.bincount(repeat, placements * weight * hit)[repeat])
     if len(unit) > shape[0] * shape[1]:
-        # A unit with both classes would count its fold's own luck twice, once from each side.
+        # Otherwise a unit with both classes would count its fold's random error twice, once per class.
         part = pd.factorize(unit * (sets.max() + 1) + sets)[0]
         twice = np.minimum(np.bincount(part, weight * hit), np.bincount(part, weight * (1 - hit)))
         luck = np.bincount(sets, deviation)[sets] / np.bincount(sets, weight)[sets]

@@ -9,7 +9,7 @@ from ..folds.splits import never_parted
 from ..inputs import Integers
 from ..measures.predictions import column, number_folds
 
-MOST_FOLDS_WITHOUT_ROWS = 10  # A longer run of folds is more likely to hide repeats.
+MOST_FOLDS_WITHOUT_ROWS = 10  # More folds than this may be several repeats without a `repeat` column.
 
 
 class NoInterval(ValueError):
@@ -23,15 +23,15 @@ class Layout(NamedTuple):
     repeat: Integers  # On test rows every model is a repeat, because each scores all the rows.
     keys: pd.MultiIndex
     unit: Integers  # A row or a group. Units are independent of each other.
-    row: Integers  # The unit again if the rows are not identified.
-    n_splits: float  # The folds of one repeat.
+    row: Integers  # Equal to `unit` if the predictions have no `row` column.
+    n_splits: float  # The number of folds in one repeat.
     covered: float  # The fraction of the rows that one repeat scores. NaN if the rows are not identified.
     is_reshuffled: bool  # Whether the repeats cut the same rows in different ways.
     obstacle: str | None  # Why there is no interval.
 
     @property
     def group(self) -> Integers:
-        """The units, unless they are whole folds: one such unit would outweigh all that the rows show."""
+        """The units, or the rows if each unit is a whole fold, which would make intervals far too wide."""
         return self.unit if self.unit.max() >= self.n_splits else self.row
 
 
@@ -56,7 +56,7 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
             obstacle = (
                 "An interval needs every row to be scored equally often, which a bootstrap does not do."
             )
-    else:  # Nothing links the repeats, so each gives its own variance, from the spread of its folds.
+    else:  # Rows cannot be matched across repeats, so each repeat's variance comes from its folds.
         unit = (np.arange(len(keys)) - np.searchsorted(repeat_of, repeat_of))[fold]
         row = np.arange(len(fold)) if n_repeats == 1 else unit
         if not 2 <= n_splits <= MOST_FOLDS_WITHOUT_ROWS:
@@ -71,7 +71,7 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
         )
     elif unit.max() < 1:
         obstacle = obstacle or (
-            "One split, group or row shows no variation, so an interval needs several. "
+            "An interval needs several splits and several groups or rows, but here there is only one. "
             "To score the rows of a single split, pass them as test=."
         )
     return Layout(fold, repeat_of[fold], keys, unit, row, n_splits, covered, is_reshuffled, obstacle)

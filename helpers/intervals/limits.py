@@ -1,4 +1,4 @@
-"""Confidence limits from a variance. They respect a measure's range."""
+"""Confidence limits from a variance. They stay within the measure's range."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ def limits_of(estimate: Any, spread: Spread, level: float, bounds: tuple[float, 
     (low, high), margin = bounds, spread.margin(level)
     if np.isfinite(bounds).all():
         share, margin = np.clip((estimate - low) / (high - low), 0, 1), margin / (high - low)
-        # At 0 or 1 the scale is infinitely steep, and the limit falls back to about the plain one.
+        # The arcsine's slope is infinite at 0 and 1, so there we use about the untransformed margin.
         turn = margin / np.sqrt(np.maximum(4 * share * (1 - share), margin + 1e-12))
         angles = np.arcsin(np.sqrt(share)) + np.array([-turn, turn])
         return low + (high - low) * np.sin(np.clip(angles, 0, np.pi / 2)) ** 2

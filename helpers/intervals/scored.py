@@ -18,7 +18,7 @@ from .variance import Spread, spread_of
 
 
 class Scored:
-    """The measure on each repeat's rows together; on each fold if it ranks, or if `by_fold` asks for that."""
+    """The measure on each whole repeat. It is computed in each fold if it ranks, or if `by_fold` is set."""
 
     def __init__(
         self, layout: Layout, measure: Measure, truth: NDArray, prediction: NDArray, by_fold: bool = False
@@ -66,7 +66,7 @@ class Scored:
         reach = [estimate, *limits_of(estimate, spread, level, self.bounds), *estimate + self.unseen(level)]
         if np.ptp(reach) <= 1e-9 * abs(estimate):
             if not np.isfinite(self.bounds).all():
-                raise NoInterval(f"{self.measure.name} is {estimate:g} throughout, so its spread is unknown.")
+                raise NoInterval(f"{self.measure.name} is {estimate:g} throughout, so it has no interval.")
             doubt = unseen_fraction(self.layout.row.max() + 1, self.layout.group, level)
             reach = [estimate + doubt * (bound - estimate) for bound in self.bounds]
         low, high, function = min(reach), max(reach), self.measure.built_in

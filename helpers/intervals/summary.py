@@ -25,13 +25,13 @@ def summarize(
 ) -> pd.DataFrame:
     """One row for each model and measure: ``model, measure, estimate, low, high``.
 
-    The figures are those of `confidence_interval`. If any is missing or rests on fewer folds than there
-    are, a column ``note`` says why.
+    The numbers are those of `confidence_interval`. If one is missing, or is based on only some of the
+    folds, a column ``note`` says why.
 
     Parameters
     ----------
     results
-        ``{"name": result, ...}``, or one result. A result's ``.predictions`` will do too.
+        ``{"name": result, ...}``, or one result. A result's ``.predictions`` are also accepted.
     by
         One value for each row of the data, such as its hospital. This adds the columns ``by`` and ``rows``.
 
@@ -80,7 +80,7 @@ def subgroups(result: Any, predictions: pd.DataFrame, subset: str, by: Any) -> I
 
 
 def figures(scored: Scored, level: float) -> dict[str, Any]:
-    """The estimate and its limits, and what a reader must know about them."""
+    """The estimate and its limits, with a note if they are missing or some folds were left out."""
     estimate, low, high, notes = np.nan, np.nan, np.nan, []
     if n_undefined := np.isnan(scored.values).sum():
         where = f"{n_undefined} of {len(scored.values)} {'folds' if scored.by_fold else 'repeats'}"

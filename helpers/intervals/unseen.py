@@ -1,7 +1,7 @@
 """Errors that a sample is too small to show.
 
-A variance knows only the errors that were seen. With 15 of 15 positives found it is 0, although a fifth of
-all positives could be missed. So we make those errors ourselves, and score again.
+A variance reflects only the errors in the sample. If 15 of 15 positives are found, the variance is 0, but
+a fifth of all positives could be missed. So we add such errors to the predictions, and score again.
 """
 
 import math
@@ -17,7 +17,7 @@ from ..measures import Measure
 
 
 def unseen_fraction(n_rows: Any, groups: NDArray, level: float) -> Any:
-    """The fraction of rows that could go wrong although none did: Clopper and Pearson's, or a whole group."""
+    """The error rate that is plausible if no error was seen: Clopper and Pearson's limit, or one group."""
     return np.maximum(1 - ((1 - level) / 2) ** (1 / n_rows), 1 / len(pd.unique(groups)))
 
 
@@ -48,7 +48,7 @@ def alter(measure: Measure, truth: NDArray, prediction: NDArray, label: Any, cou
         rows = rows[np.argsort(prediction[rows].reshape(len(rows), -1)[:, 0], kind="stable")]
     elif (right := own & (prediction == truth)).any():
         rows, new = np.flatnonzero(right), truth[~own][0]
-    else:  # All of the class is wrong, so what was not seen is a right prediction.
+    else:  # Every row of this class is wrong, so the unseen case is a right prediction.
         rows, new = np.flatnonzero(own), label
     altered = prediction.copy()
     altered[rows[(len(rows) * (np.arange(count) + 0.5) / count).astype(int)]] = new

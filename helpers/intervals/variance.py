@@ -10,8 +10,8 @@ from ..inputs import Floats, Integers
 from .influence import FEW_UNITS
 from .layout import Layout
 
-Influence = Callable[[Integers, Layout], Floats]  # From the sets in which the measure is computed.
-CAUTION = 2.0  # Theory gives 1, but a model that was lucky on noise also looks stable.
+Influence = Callable[[Integers, Layout], Floats]  # Its first argument gives each prediction's fold or repeat.
+CAUTION = 2.0  # Theory gives 1, but a model that fits noise by chance also looks stable.
 
 
 class Spread(NamedTuple):
@@ -29,14 +29,14 @@ def spread_of(influence: Influence, layout: Layout, ranks: bool) -> Spread:
     """The spread of an estimate that is a mean over folds if it `ranks`, and otherwise over repeats."""
     spread = from_units(influence, layout, ranks)
     if layout.unit.max() < min(FEW_UNITS, layout.row.max()):
-        # A few groups can agree by luck, or because they are stratified folds. Their rows set a floor.
+        # A few groups can agree by chance or by stratification, so the rows' variance is the minimum.
         by_row = from_units(influence, layout._replace(unit=layout.row), ranks)
         return Spread(np.maximum(spread.variance, by_row.variance), layout.unit.max())
     return spread
 
 
 def from_units(influence: Influence, layout: Layout, ranks: bool) -> Spread:
-    """The variance from chance in the scored rows, plus that from the overlap of the training sets.
+    """The variance from sampling the scored rows, plus that from the overlap of the training sets.
 
     The first term is that of Bayle and others (2020). The second is ours. The overlap can at most double
     the variance, and it matters only as far as a row's influence changes from one model to the next.
@@ -49,14 +49,14 @@ def from_units(influence: Influence, layout: Layout, ranks: bool) -> Spread:
     elif layout.n_splits == layout.covered == 1:  # Test rows, which train no model.
         overlap = 0
     elif layout.is_reshuffled:
-        # Within folds, the luck of which rows are ranked together would pass for an unstable model.
+        # Rank whole repeats here. Otherwise the random choice of folds would look like an unstable model.
         of_whole_repeats = influence(layout.repeat, layout) if ranks else values
         unstable = (layout.n_splits - 1) * of_whole_repeats.var(axis=0, ddof=1).sum(axis=0)
         overlap = np.minimum(one_repeat, CAUTION * unstable)
     else:  # Nothing shows how stable the model is.
         overlap = one_repeat * layout.covered
     df = min(len(squares) - 1, layout.unit.max())
-    if not ranks:  # Satterthwaite: a variance that rests on a few large losses is itself uncertain.
+    if not ranks:  # Satterthwaite: a variance that comes from a few large losses is itself uncertain.
         noise = np.maximum(len(squares) * squares.var(axis=0), 1e-200)
         df = np.clip(2 * (rows + overlap) ** 2 / noise, min(3, df), df)
     return Spread(rows + overlap, df)

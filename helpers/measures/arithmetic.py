@@ -22,8 +22,8 @@ class OnAllSets:
     compares: str | None = None  # "labels" or "numbers", for a measure of the response.
     takes_many_classes: bool = False  # The prediction may have one column for each class.
     why_undefined: str = "has only one class"
-    placements: Any = None  # Like `on_sets`, but gives each prediction's part in the value of its set.
-    bias: Any = None  # Like `on_sets`, but gives how much too high each value is.
+    placements: Any = None  # Like `on_sets`, but gives each prediction's contribution to its set's value.
+    bias: Any = None  # Like `on_sets`, but gives the upward bias of each value.
 
     def values(self, sets: Integers, truth: NDArray, prediction: NDArray) -> Floats:
         """One value per set, NaN where the measure is undefined."""

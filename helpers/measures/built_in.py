@@ -1,4 +1,4 @@
-"""The built-in measures. Each is defined here and nowhere else. The tests hold them against scikit-learn."""
+"""The built-in measures. Each is defined here and nowhere else. Tests compare them with scikit-learn."""
 
 import math
 from functools import partial
@@ -67,7 +67,7 @@ def outcomes(truth: NDArray, decision: NDArray) -> list[NDArray]:
 
 
 def of_outcomes(name: str, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
-    """The measures of a table of the four outcomes."""
+    """The measures that are computed from the confusion matrix."""
     above, below = {
         "sensitivity": (tp, tp + fn),
         "specificity": (tn, tn + fp),
@@ -96,7 +96,7 @@ def calibration_slope(sets: Integers, truth: NDArray, chance: NDArray) -> Floats
         intercept, slope = intercept + (e - wx * step) / w, slope + step
         if not (abs(step) > 1e-6).any():
             break
-    # A certain prediction that is wrong has infinite log odds, so any slope would come from the clipping.
+    # A wrong probability of 0 or 1 has infinite log odds, so the slope would depend only on the clipping.
     is_undefined = (total(truth) == 0) | (total(1 - truth) == 0) | (total(chance == 1 - truth) > 0)
     return np.where(is_undefined | (abs(step) > 1e-6), np.nan, slope)
 

@@ -1,4 +1,4 @@
-"""`Measure`: a function of predictions that knows its direction, its range and what it needs."""
+"""`Measure`: a function of predictions with its direction, its range and the input that it needs."""
 
 import math
 from collections.abc import Callable
@@ -70,7 +70,7 @@ class Measure:
 
     @property
     def why_undefined(self) -> str:
-        """What is wrong with a set of rows on which this measure is NaN."""
+        """Why this measure can be NaN on a set of rows, as the end of a sentence."""
         return self.built_in.why_undefined if self.built_in else "has too few distinct rows to define it"
 
     def __call__(self, truth: ArrayLike, prediction: ArrayLike, positive: Any = None) -> float:
@@ -92,7 +92,7 @@ class Measure:
         """This measure as ``scoring=`` for scikit-learn, which maximises: a loss comes out negative."""
         if self.minimize is None:
             raise ValueError(
-                f"{self.name} is neither better when higher nor when lower, so it cannot select."
+                f"{self.name} has minimize=None, so it cannot select a model. Use another measure."
             )
         method: Any = "predict_proba" if self.needs == "probability" else "predict"
         if self.built_in and self.built_in.ranks:
@@ -123,7 +123,7 @@ class Measure:
         return hit.astype(int), score
 
     def ranks(self, truth: NDArray, prediction: NDArray) -> bool:
-        """Whether only the order of the scores counts. A user's function is tried on rescaled scores."""
+        """Whether only the order of the scores matters. A user's function is tested on rescaled scores."""
         if self.built_in or self.needs != "probability":
             return bool(self.built_in and self.built_in.ranks)
         low, high, turned = (

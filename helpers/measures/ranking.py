@@ -37,7 +37,7 @@ class Ranking:
         self._order, self._hit = order, hit
         self.fold, self.threshold = fold[ends], score[ends]
 
-        # Counts that run on through all folds never fall, so one look-up serves every fold.
+        # The counts accumulate over all folds, so they are sorted and one search covers every fold.
         self._all_tp = np.cumsum(hit)[ends]
         self._all_fp = ends + 1 - self._all_tp
         self._new_tp, self._new_fp = np.diff(self._all_tp, prepend=0), np.diff(self._all_fp, prepend=0)
@@ -47,7 +47,7 @@ class Ranking:
         self._earlier_fp = np.cumsum(self.negatives) - self.negatives
         self.tp = self._all_tp - self._earlier_tp[self.fold]
         self.fp = self._all_fp - self._earlier_fp[self.fold]
-        # Dividing by these, not by zero, is what gives one-class folds their NaN.
+        # These are NaN instead of 0, so that a fold with one class gets NaN.
         both = (self.positives > 0) & (self.negatives > 0)
         self._per_positive = np.where(both, self.positives, np.nan)
         self._per_negative = np.where(both, self.negatives, np.nan)
@@ -80,7 +80,7 @@ class Ranking:
         return self._sum(self._new_tp * (self.precision() - without_itself)) / self._per_positive
 
     def placements(self) -> Floats:
-        """DeLong's value for each prediction: its fraction of the other class on the right side of it."""
+        """DeLong's value for each row: the fraction of its pairs with the other class that are in order."""
         beaten_negatives = 1 - (self.fp - self._new_fp / 2) / self._per_negative[self.fold]
         higher_positives = (self.tp - self._new_tp / 2) / self._per_positive[self.fold]
         tied = self._new_tp + self._new_fp
@@ -92,11 +92,11 @@ class Ranking:
 
     def tpr_on_grid(self, points: int) -> Floats:
         """One row per fold: its ROC curve at evenly spaced FPRs, at the top of each vertical step."""
-        # Divide last: 6 * (5 / 6) could fall just short of the step that it names, and 6 * 5 / 6 cannot.
+        # Divide last, because rounding could put 6 * (5 / 6) just below a step, while 6 * 5 / 6 is exact.
         fp = np.outer(self.negatives, np.arange(points - 1.0)) / (points - 1)
         point_of_negative = np.r_[np.arange(len(self.fold)).repeat(self._new_fp), 0]
         beyond = point_of_negative[self._earlier_fp[:, None] + fp.astype(int)]
-        # Tied scores of both classes make a slope: go back down it from the point beyond.
+        # Tied scores of both classes make a sloping segment. Interpolate back from its upper end.
         slope = self._new_tp / np.maximum(self._new_fp, 1)
         tp = np.maximum(self.tp[beyond] - (self.fp[beyond] - fp) * slope[beyond], 0)
         return np.column_stack([tp, self.positives]) / self._per_positive[:, None]

@@ -9,7 +9,7 @@ from .built_in import BUILT_IN, FOR_TWO_CLASSES
 from .measure import Measure
 from .predictions import number_folds, report_unscored
 
-# The names for two classes are words that people give their own measures, so those can be taken over.
+# Users often give their own measures these names (such as "f1"), so they may replace the built-in ones.
 _RESERVED = {measure.name: measure for measure in BUILT_IN}
 _OTHER_NAMES = {"roc_auc": "auc", "recall": "sensitivity", "ppv": "precision", "mean_squared_error": "mse"}
 _OTHER_NAMES |= {"mean_absolute_error": "mae", "root_mean_squared_error": "rmse", "matthews_corrcoef": "mcc"}

@@ -339,8 +339,8 @@ def test_leave_one_out_has_an_interval_for_accuracy_but_no_auc():
         (FOLDS, {"method": "wald"}, ValueError, "does not apply"),
         (bootstrap_folds(X, n_repeats=5, random_state=0), {}, ValueError, "Bootstrap"),
         (TimeSeriesSplit(), {}, ValueError, "time-ordered"),
-        (FOLDS[:1], {}, ValueError, "One split"),
-        ([FOLDS[0]] * 10, {}, ValueError, "One split"),
+        (FOLDS[:1], {}, ValueError, "needs several splits"),
+        ([FOLDS[0]] * 10, {}, ValueError, "needs several splits"),
     ],
 )
 def test_requests_without_an_honest_interval_are_refused(folds, options, error, message):
