@@ -19,7 +19,7 @@ LONGEST_ERROR = 300
 LONGEST_VALUE = 60
 # XGBoost puts the time and a C++ file before its message, and a C++ stack after it.
 NATIVE_NOISE = re.compile(r"\[\d\d:\d\d:\d\d\] \S+:\d+: |\s*Stack trace:.*", re.DOTALL)
-QUOTED_PLACE = re.compile(r'File "(.+)", line (\d+)')
+QUOTED_PLACE = re.compile(r'File "(.+)", line (\d+), in (\S+)')
 QUOTED_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*")
 
 
@@ -33,11 +33,15 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> str:
     errors = list(_chain(error))
     frames = [entry for each in errors for entry in traceback.walk_tb(each.__traceback__)]
     lines = [_headline(errors[-1])]
-    own = [(frame.f_code.co_filename, number) for frame, number in frames if frame.f_globals is namespace]
+    own = [
+        (frame.f_code.co_filename, number, frame.f_code.co_name)
+        for frame, number in frames
+        if frame.f_globals is namespace
+    ]
     # Only IPython keeps the lines of a file that does not exist, and it does so for cells.
     quoted = QUOTED_PLACE.findall(str(errors[-1]))
     own += [
-        (file, int(number)) for file, number in quoted if file in linecache.cache and not Path(file).exists()
+        (file, int(number), function) for file, number, function in quoted if file in linecache.cache and not Path(file).exists()
     ]
     if own:
         lines.append(_place(*own[-1]))
@@ -62,9 +66,11 @@ def _headline(error: BaseException) -> str:
     return shorten(QUOTED_TRACEBACK.split(f"{type(error).__name__}: {text}")[-1], LONGEST_ERROR)
 
 
-def _place(file: str, number: int) -> str:
+def _place(file: str, number: int, function: str) -> str:
     source = linecache.getline(file, number).strip().replace("`", "'")
-    return f"It happened in line {number} of your cell" + (f": `{source}`" if source else ".")
+    # The function may be an earlier answer, in another cell. A lambda has no name to look for.
+    inside = f"in `{function}`, " if function.isidentifier() else ""
+    return f"It happened {inside}in line {number} of your cell" + (f": `{source}`" if source else ".")
 
 
 def _is_out_of_date(frame: FrameType, namespace: Mapping[str, Any]) -> bool:

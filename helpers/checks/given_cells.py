@@ -5,10 +5,10 @@ Afterwards the student has theirs back. A given cell that the student has edited
 and what it makes counts as the lesson's from then on: such an edit is an experiment, not a slip.
 """
 
+import builtins
 import dis
-import symtable
 from collections.abc import Iterable
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 from helpers.checks.feedback import notify, quoted
@@ -51,6 +51,11 @@ class GivenCells:
             elif not is_same(self.namespace[name], self.values[name]):
                 self._students_own[name] = self.namespace[name]
                 self.namespace[name] = snapshot(self.values[name])
+        if missing := sorted(reads - self.namespace.keys() - vars(builtins).keys()):
+            notify(
+                f"This cell needs {quoted(missing)} from a cell above, which has not run yet. Click this "
+                "cell, choose Run > Run All Above Selected Cell, then run this cell again."
+            )
         if swapped := sorted(self._with_their_needs(reads - COURSE_FUNCTIONS) & self._students_own.keys()):
             notify(
                 f"You have changed {quoted(swapped)}. This cell uses the lesson's own, and then gives you "
@@ -84,8 +89,9 @@ def made_names(source: str) -> set[str]:
 
 def read_names(source: str) -> set[str]:
     """The notebook variables that a cell reads without making them itself."""
-    tables, names = [symtable.symtable(source, "cell", "exec")], set()
-    for table in tables:
-        tables.extend(table.get_children())
-        names |= {symbol.get_name() for symbol in table.get_symbols() if symbol.is_global()}
+    blocks, names = [compile(source, "cell", "exec")], set()
+    for block in blocks:
+        blocks.extend(inner for inner in block.co_consts if isinstance(inner, CodeType))
+        steps = dis.get_instructions(block)
+        names |= {step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL")}
     return names - made_names(source)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
+from inspect import isroutine
 from numbers import Real
 from typing import Any
 
@@ -22,6 +23,8 @@ class Unreadable(Exception):
             return cls(f"The check needs {wanted}, but got `None`. Is a `return` missing?")
         if value is ...:
             return cls(f"The check needs {wanted}, but got `...`. Replace the dots with your code.")
+        if isroutine(value):
+            return cls(f"The check needs {wanted}, but got a function. To call a function, add `()` to it.")
         shape = getattr(value, "shape", ())
         size = f" of shape {shape}" if shape else ""
         if isinstance(value, list | tuple):

@@ -50,6 +50,8 @@ def test_missing_name_or_untouched_stub_is_not_attempted(code):
         ("total = lambda values: total(values)", "RecursionError"),
         ("total = 45", "needs a function"),
         ("total = lambda values: None", "`return` missing"),
+        ("total = lambda values: values.sum", "To call a function, add `()`"),
+        ("def half(x):\n return x / None\ntotal = lambda values: half(values)", "in `half`, in line 2"),
         ("total = lambda values: values", "shape (9,)"),
         ("total = lambda values: np.nan", "not the sum"),
         ("def total(values):\n half = 1\n return ...", "Replace the dots"),

@@ -4,6 +4,7 @@ import nbformat
 import pytest
 
 from helpers.checks import demos, feedback, notebook
+from helpers.checks.given_cells import read_names
 from helpers.lessons import load_lesson
 from helpers.lessons.guesses import read_guesses
 from tests.lessons.course import exercise, model_answers, old_exercise, tagged
@@ -134,3 +135,9 @@ def test_guesses_are_read_from_code_without_running_it():
         'guess("2.1", "a")',
     ]
     assert read_guesses(FIRST, code) == {"1.1": "b"}
+
+
+def test_variable_of_a_comprehension_is_not_taken_for_one_of_the_notebook():
+    # From Python 3.12 on, a comprehension has no scope of its own in the symbol table.
+    source = "sizes = [len(part) for part in parts]\nsorted(sizes, key=lambda size: size % base)"
+    assert read_names(source) == {"len", "parts", "sorted", "base"}

@@ -11,9 +11,10 @@ from tests.lessons.course import exercise, solution, tagged
 LESSON = "03_custom_measures"
 
 
-def executed(cells, folder):
+def executed(cells, folder, **options):
     notebook = nbformat.v4.new_notebook(cells=cells)
-    NotebookClient(notebook, store_widget_state=False, resources={"metadata": {"path": folder}}).execute()
+    resources = {"metadata": {"path": folder}}
+    NotebookClient(notebook, store_widget_state=False, resources=resources, **options).execute()
     return notebook.cells
 
 
@@ -36,6 +37,14 @@ def test_given_cells_give_the_same_results_whatever_the_student_has_assigned(tmp
             results = [text for text in texts(cell) if not text.startswith("You have changed")]
             assert "".join(results) == "".join(texts(stored[cell.id]))
     assert any("You have changed `X`" in text for cell in compared for text in texts(cell))
+
+
+def test_given_cell_that_runs_too_early_says_what_it_needs(tmp_path):
+    (early,) = (cell for cell in exercise(LESSON).cells if cell.source.startswith("threshold_measure ="))
+    *_, early = executed([*tagged(exercise(LESSON), "setup"), early], tmp_path, allow_errors=True)
+    notice, error = early.outputs
+    assert "needs `threshold_accuracy` from a cell above" in notice.data["text/plain"]
+    assert error.ename == "NameError"
 
 
 @pytest.fixture(scope="module")
