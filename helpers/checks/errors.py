@@ -41,7 +41,9 @@ def describe_error(error: BaseException, namespace: Mapping[str, Any]) -> str:
     # Only IPython keeps the lines of a file that does not exist, and it does so for cells.
     quoted = QUOTED_PLACE.findall(str(errors[-1]))
     own += [
-        (file, int(number), function) for file, number, function in quoted if file in linecache.cache and not Path(file).exists()
+        (file, int(number), function)
+        for file, number, function in quoted
+        if file in linecache.cache and not Path(file).exists()
     ]
     if own:
         lines.append(_place(*own[-1]))

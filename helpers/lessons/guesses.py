@@ -15,7 +15,7 @@ CHOICE = re.compile(r"^- \*\*([a-z])\*\*: (.+)$", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Guess:
-    """A question, its choices by letter, and the letter that the experiment bears out. Texts are Markdown."""
+    """A question, its choices by letter, and the letter that the experiment confirms. Texts are Markdown."""
 
     id: str
     question: str

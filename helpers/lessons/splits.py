@@ -46,7 +46,7 @@ def require_seed(splits: Json, seeded: Iterable[Iterable], seed: int, splitter: 
     sides = [set(test) for _, test in splits]
     require(
         any(sides == [set(test) for _, test in folds] for folds in seeded),
-        f"Your folds are sound, but they are not those that `{splitter}` or `make_folds` makes with the "
+        f"Your folds are valid, but they are not those that `{splitter}` or `make_folds` makes with the "
         f"seed {seed}. With that seed, everyone gets the same folds on every run.",
     )
 

@@ -52,7 +52,7 @@ def blocked_folds(_: None, seen: Json) -> str:
 
 
 def _personal_patterns(rng: np.random.Generator) -> list[tuple[Grouped, list[float]]]:
-    """Ten groups and three classes, with rows of three kinds, and the share of each kind.
+    """Ten groups and three classes, with rows of three kinds, and the fraction of each kind.
 
     A nearest-neighbour model gets *common* rows right, *personal* ones only if it has seen their
     group, and *lone* ones only if it has seen the row itself. So both accuracies follow from counting.
@@ -110,7 +110,7 @@ def accuracy_both_ways(cases: list[tuple[Grouped, list[float]]], seen: Json) -> 
         )
         require(
             not memorised.any(),
-            "An accuracy is 1. Here that takes a model that is scored on its own training rows.",
+            "One of your numbers is 1. Here a model reaches that accuracy only on its own training rows.",
         )
         require(not (blocked[0] and shuffled[1]), "Your two numbers are swapped: shuffled comes first.")
         require(
@@ -158,24 +158,24 @@ def stratified_blocks(cases: list[Grouped], seen: Json) -> str:
         shares = count_per_fold(fold, y) / [len(test) for _, test in splits]
         require(
             np.allclose(shares, y.mean(), atol=SHARE_TOLERANCE),
-            f"The groups are whole, but the share of positive rows runs from {shares.min():.2f} to "
+            f"The groups are whole, but the fraction of positive rows runs from {shares.min():.2f} to "
             f"{shares.max():.2f}. Stratify on `y` as well.",
         )
     return "Whole groups come first, and the classes are as even as the groups allow."
 
 
 def _folds_to_audit(rng: np.random.Generator) -> Audits:
-    """Sound folds, and folds with exactly one fault each."""
+    """Valid folds, and folds with exactly one fault each."""
     n_splits, row = int(rng.integers(4, 6)), rng.permutation(120)
     group = row // 2
     y = (group < 2 * n_splits).astype(int)
-    sound = group % n_splits
-    one_lacks_a_class = np.where(y == 1, group % (n_splits - 1), sound)
+    valid = group % n_splits
+    one_lacks_a_class = np.where(y == 1, group % (n_splits - 1), valid)
     # The faults lie in the two highest folds, which are listed neither first nor last.
     order = np.roll(np.arange(n_splits), -1)
     schemes = {
-        "sound": (sound, y),
-        "split group": (sound - (row == 2 * (3 * n_splits - 1)), y),
+        "valid": (valid, y),
+        "split group": (valid - (row == 2 * (3 * n_splits - 1)), y),
         "no positive": (one_lacks_a_class, y),
         "no negative": (one_lacks_a_class, 1 - y),
     }
@@ -199,9 +199,9 @@ def _passes(answer: object, cases: Audits) -> Json:
 
 @task("Audit any folds", cases=_folds_to_audit, probe=_passes)
 def passes_audit(_: Audits, seen: Json) -> str:
-    sound, split_group, one_class = seen["sound"], seen["split group"], seen["no positive"]
-    require(sound or not (split_group and one_class), "Your answer is upside down: `True` means no problems.")
-    require(sound, "You reject folds that keep each group whole and have both classes in every fold.")
+    valid, split_group, one_class = seen["valid"], seen["split group"], seen["no positive"]
+    require(valid or not (split_group and one_class), "Your answer is reversed: `True` means no problems.")
+    require(valid, "You reject folds that keep each group whole and have both classes in every fold.")
     require(not (split_group and one_class), "You miss both faults. Test `y` and `groups` in every fold.")
     require(
         not split_group,

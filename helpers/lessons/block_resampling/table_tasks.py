@@ -65,7 +65,9 @@ def _three_parts(answer: object, tables: Tables) -> Json:
     results = []
     for table in tables:
         X, y, groups = as_parts(as_function(answer)(table), 3, "three things, `X, y, groups`")
-        results.append([as_table(X), as_labels(y, "one target a row"), as_labels(groups, "one group a row")])
+        results.append(
+            [as_table(X), as_labels(y, "one target per row"), as_labels(groups, "one group per row")]
+        )
     return results
 
 
@@ -95,7 +97,7 @@ def features_target_groups(tables: Tables, seen: Json) -> str:
             ),
             "The rows of `X` are not those of the given table, in its order.",
         )
-    return "The groups now travel beside the features: the splitter sees them, and the model does not."
+    return "The groups are now separate from the features: the splitter sees them, and the model does not."
 
 
 def _assignments(rng: np.random.Generator) -> Tables:

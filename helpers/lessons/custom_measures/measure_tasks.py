@@ -117,7 +117,10 @@ def _description(answer: object, pairs: Pairs) -> Json:
 def larger_error_measure(pairs: Pairs, seen: Json) -> str:
     require(seen["name"] == NAME, f'Your measure is named `"{seen["name"]}"`. The task asks for `"{NAME}"`.')
     require(seen["minimize"], "Your measure says that higher is better, so the worst model would win.")
-    require(seen["needs"] == "response", "A predicted mpg is not a probability. Look again at `needs`.")
+    require(
+        seen["needs"] == "response",
+        f'Your measure needs a `"{seen["needs"]}"`, but a predicted mpg is not one. Look again at `needs`.',
+    )
     lowest, highest = seen["bounds"]
     require(lowest == 0, "Your lower bound is not what a perfect prediction gets.")
     require(highest == np.inf, f"Your upper bound is {highest:g}, but a bad enough prediction exceeds that.")
@@ -146,7 +149,7 @@ def cost_per_loan(pairs: Pairs, seen: Json) -> str:
         len(pairs[0][0]),
     )
     mistakes = {
-        "Your costs are swapped. The dear error is a loan that is `bad` and predicted `good`.": [
+        "Your costs are swapped. The costly error is a loan that is `bad` and predicted `good`.": [
             mean_cost(prediction, truth) for truth, prediction in pairs
         ],
         "This is the total cost. Divide it by the number of loans.": cost * n_loans,

@@ -89,12 +89,12 @@ def loss_on_new_cars(cases: Cars, seen: Json) -> str:
             "Your loss includes the cars that the forest was trained on.": ready_loss(truth, prediction),
             "This is R², which a regressor's own `score` gives.": 1 - np.mean(error**2) / truth.var(),
             "This is the mean squared error, not the larger error.": np.mean(error**2),
-            "Your loss is negative, as a scorer's is. Turn the sign back.": -ready_loss(truth, prediction),
+            "Your loss is negative, as a scorer's is. Multiply it by -1.": -ready_loss(truth, prediction),
         }
         refuse_known_mistakes(run["loss"], mistakes)
         right = ready_loss(truth[is_new], prediction[is_new])
         require_close(run["loss"], right, "The split is right, but your larger error of those predictions")
-    return "With only 11 cars, another seed can give a very different figure."
+    return "With only 11 cars, another seed can give a very different result."
 
 
 def _searches(rng: np.random.Generator) -> list[Search]:
@@ -160,7 +160,7 @@ def tune_by_larger_error(searches: list[Search], seen: Json) -> str:
             f"You select {settings}, but another setting is better by the larger error. Is that your "
             "`scoring`? If you have changed its function since, run the cells that use it again.",
         )
-        require(loss >= 0, "The setting is right, but its loss is negative. Turn the sign back.")
+        require(loss >= 0, "The setting is right, but its loss is negative. Multiply it by -1.")
         if not equals_if_rounded(loss, own):
             require_close(loss, own, "The setting is right, but its mean loss over the given `folds`")
-    return "The sign is turned twice: once for the search, and once more for your reader."
+    return "The loss is negated twice: once for the search, and once more for your reader."

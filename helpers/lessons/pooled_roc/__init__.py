@@ -29,7 +29,10 @@ LESSON = Lesson(
         "lock_away": "[len(part) for part in lock_away(study.patients)]",
         "fit_one_fold": "fit_one_fold(*study.first_split())['auc']",
         "pool_curves": "pool_curves(study.curves(), np.linspace(0, 1, 6))",
-        "draw_pooled": "draw_pooled(pooled_roc(study.result).table, pooled_roc(study.result).area)",
+        "draw_pooled": (
+            "draw_pooled(pooled_roc(study.result).table, pooled_roc(study.result).area)"
+            ".update_layout(height=500)"
+        ),
         "auc_by_subset": "auc_by_subset(study.result.predictions.query('repeat <= 5'))",
     },
 )

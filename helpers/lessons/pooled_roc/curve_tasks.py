@@ -1,4 +1,4 @@
-"""Tasks 5 to 7: pool the curves, draw them, and sum up each subset."""
+"""Tasks 5 to 7: pool the curves, draw them, and summarise each subset."""
 
 import re
 from typing import NamedTuple
@@ -83,7 +83,7 @@ def _judge_band(heights: np.ndarray, edges: np.ndarray) -> None:
 
     require(
         edges.min() >= 0 and edges.max() <= 1,
-        "Your band leaves the range from 0 to 1, where no sensitivity can be. Cut it off there.",
+        "Your band leaves the range from 0 to 1, and a sensitivity cannot. Cut the band off at 0 and 1.",
     )
     sd = heights.std(axis=0, ddof=1)
     if band_is(2 * sd):
@@ -95,7 +95,7 @@ def _judge_band(heights: np.ndarray, edges: np.ndarray) -> None:
     )
     require(
         not band_is(2 * sd / np.sqrt(len(heights))),
-        "You divide the SD by the root of the number of curves. The band shows how single curves vary.",
+        "You divide the SD by the square root of the number of curves. The band shows single curves.",
     )
     for name, edge, side in zip(("lower", "upper"), edges, (-2, 2), strict=True):
         right = np.clip(heights.mean(axis=0) + side * sd, 0, 1)
@@ -166,7 +166,7 @@ def _follows(line: Json, table: pd.DataFrame) -> bool:
 
 
 def _filled_areas(traces: Json, table: pd.DataFrame) -> list[float]:
-    """The area that each filled trace covers, or NaN if its outline strays from the table's lines."""
+    """The area that each filled trace covers, or NaN if its outline leaves the table's lines."""
     areas = []
     for position, trace in enumerate(traces):
         if trace["fill"] in (None, "none"):
@@ -223,7 +223,7 @@ def draw_pooled(drawings: Drawings, seen: Json) -> str:
             'The axis titles must be "1 - Specificity" across and "Sensitivity" upwards.',
         )
         _judge_square(figure["anchors"], figure["ratios"])
-    return "A reader can see the typical curve, how far single folds stray from it, and where chance lies."
+    return "A reader can see the typical curve, how far single folds lie from it, and the line of chance."
 
 
 def _prediction_tables(rng: np.random.Generator) -> list[pd.DataFrame]:
@@ -253,7 +253,7 @@ def _summaries(answer: object, tables: list[pd.DataFrame]) -> Json:
 
 
 def _aucs(predictions: pd.DataFrame, by: list[str], column: str = "score") -> pd.DataFrame:
-    """One column a subset, and one row for each combination of ``by``."""
+    """One column per subset, and one row for each combination of ``by``."""
     return pd.DataFrame(
         {
             subset: [roc_auc_score(rows["truth"], rows[column]) for _, rows in part.groupby(["subset", *by])]
@@ -262,7 +262,7 @@ def _aucs(predictions: pd.DataFrame, by: list[str], column: str = "score") -> pd
     )[SUBSETS]
 
 
-@task("Sum up each subset", cases=_prediction_tables, probe=_summaries)
+@task("Summarise each subset", cases=_prediction_tables, probe=_summaries)
 def auc_by_subset(tables: list[pd.DataFrame], seen: Json) -> str:
     mixed = "You mix the scores of different models in one AUC. A model is one `repeat` and one `fold`."
     slips = [
@@ -288,7 +288,7 @@ def auc_by_subset(tables: list[pd.DataFrame], seen: Json) -> str:
         )
         require(
             not np.allclose(got["std"], aucs.sem()),
-            "You divide the SD by the root of the number of models. The task asks for the SD itself.",
+            "You divide the SD by the square root of the number of models. The task asks for the SD itself.",
         )
         require_close(got["std"], aucs.std(), "`mean` is right, but `std`, the AUCs' sample SD,")
-    return "One AUC a model, and only then a mean. Now see what that gives for the real 500."
+    return "One AUC per model, and only then a mean. Now see what that gives for the real 500."

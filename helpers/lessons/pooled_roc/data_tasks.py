@@ -18,7 +18,7 @@ Tables = list[pd.DataFrame]
 
 
 def _raw_samples(rng: np.random.Generator) -> Tables:
-    """Two samples of the raw table, with every grade of disease and gaps in new places."""
+    """Two samples of the raw table, with every grade of disease and missing values in new places."""
     raw, samples = raw_patients(), []
     for size in (40, 55):
         sample = raw.sample(size, random_state=rng, ignore_index=True)
@@ -116,8 +116,8 @@ def lock_away(tables: Tables, seen: Json) -> str:
         )
         require(
             abs(disease[test].sum() - disease.mean() * len(test)) <= 1.5,
-            f"The split is not stratified: {disease[test].sum()} test patients are ill, where their share "
-            f"of the whole table calls for {disease.mean() * len(test):.0f}.",
+            f"The split is not stratified: {disease[test].sum()} test patients are ill, but at the whole "
+            f"table's fraction of ill patients it would be {disease.mean() * len(test):.0f}.",
         )
         require(
             np.ptp(test) > 0.6 * size,
@@ -125,14 +125,14 @@ def lock_away(tables: Tables, seen: Json) -> str:
         )
     require(
         set(seen["again"][1]) == set(seen["splits"][0][1]),
-        "A second call locks away other patients. Fix the seed, or each run opens a part of the test set.",
+        "A second call locks away other patients. Use a fixed seed, so that the test set stays the same.",
     )
     _, usual = train_test_split(tables[0], test_size=0.3, stratify=tables[0]["disease"], random_state=SEED)
     require(
         seen["names the seed"] or set(seen["again"][1]) == set(usual["patient"]),
-        f"The split is sound, but the check finds no seed {SEED} in it. Use that one, as the task asks.",
+        f"The split is valid, but the check finds no seed {SEED} in it. Use that one, as the task asks.",
     )
-    return "The test set mirrors the table's share of disease, and is the same on every run."
+    return "The test set has the table's fraction of ill patients, and is the same on every run."
 
 
 @task(
@@ -155,13 +155,13 @@ def repeated_folds(disease: np.ndarray, seen: Json) -> str:
         require(len(train) > len(validation), "Each pair is the wrong way round: training rows come first.")
         require(
             abs(len(validation) - len(rows) / N_SPLITS) < 2,
-            f"A fold has {len(validation)} validation rows, not a fifth of 207. Make 5 folds a repeat.",
+            f"A fold has {len(validation)} validation rows, not a fifth of 207. Make 5 folds per repeat.",
         )
     folds = [frozenset(validation) for _, validation in seen]
     repeats = [frozenset(folds[start : start + N_SPLITS]) for start in range(0, len(folds), N_SPLITS)]
     require(
         all(len(frozenset().union(*repeat)) == len(rows) for repeat in repeats),
-        "Within a repeat, some rows are validated twice and others never. Its 5 folds must share them out.",
+        "Within a repeat, some rows are validated twice and others never. Each belongs in exactly one fold.",
     )
     require(
         len(set(repeats)) == N_REPEATS,
@@ -182,4 +182,4 @@ def repeated_folds(disease: np.ndarray, seen: Json) -> str:
         RepeatedStratifiedKFold(**how).split(disease, disease),
     ]
     require_seed(seen, seeded, FOLD_SEED, "RepeatedStratifiedKFold")
-    return "Each patient is now validated 100 times, each time in other company."
+    return "Each patient is now validated 100 times, each time together with different patients."

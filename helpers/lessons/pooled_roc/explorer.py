@@ -20,7 +20,7 @@ def _draw(
     width = (curve.table["upper"] - curve.table["lower"]).mean()
     caption = f"{curve.n_folds} curves. On average, the band is <b>{width:.2f}</b> high."
     if curve.band != band:
-        caption += " This is still the spread: rows that the models have seen give no honest interval."
+        caption += " This is still the spread: rows that the models have seen give no valid interval."
     return View(plot_curve(curve, folds=singles).update_layout(height=420), caption)
 
 

@@ -124,8 +124,8 @@ def _judge_inner_split(truth: pd.Series, learnt: list[float]) -> None:
     stopping, ill = len(truth) - len(learnt), truth.sum() - sum(learnt)
     require(
         abs(ill - truth.mean() * stopping) < 1,
-        f"Your inner split is not stratified: {ill:.0f} of the {stopping} stopping rows are ill, where "
-        f"their share of `y_train` calls for {truth.mean() * stopping:.1f}.",
+        f"Your inner split is not stratified: {ill:.0f} of the {stopping} stopping rows are ill, but at "
+        f"the fraction of ill rows in `y_train` it would be {truth.mean() * stopping:.1f}.",
     )
 
 
@@ -170,4 +170,4 @@ def fit_one_fold(folds: list[Fold], seen: Json) -> str:
     for fold, fit in zip(folds, fits, strict=True):
         _judge_inner_split(fold.y_train, fit["learnt"])
         _judge_curve(fold.y_valid.to_numpy(), fit)
-    return "The check flipped every label in `y_valid`, and your model did not move: it never saw them."
+    return "The check flipped every label in `y_valid`, and your model did not change: it never saw them."

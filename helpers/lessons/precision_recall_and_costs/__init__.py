@@ -35,7 +35,9 @@ LESSON = Lesson(
     (precision_and_recall, precision_at, step_area, break_even, reliability_table, tune_for_cost),
     (Question("5A", "The same model at another bank", 2), Question("5B", "Same AUC, other costs", 3)),
     demos={
-        "precision_and_recall": "precision_and_recall(*predictions[['truth', 'score']].to_numpy().T, 0.5)",
+        "precision_and_recall": (
+            "precision_and_recall(*predictions.query('repeat == 1')[['truth', 'score']].to_numpy().T, 0.5)"
+        ),
         "precision_at": "precision_at(0.8, 0.3, 0.1)",
         "step_area": "step_area(flat_precision, flat_recall)",
         "break_even": "break_even(5, 1)",

@@ -25,7 +25,7 @@ Binned = list[tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
 def _costs(rng: np.random.Generator) -> np.ndarray:
-    """Rows of (cost of a miss, cost of a false alarm). The last one has the dearer false alarm."""
+    """Rows of (cost of a miss, cost of a false alarm). In the last, a false alarm costs more."""
     return rng.integers([[7, 2], [20, 4], [1, 3]], [[12, 4], [30, 6], [3, 9]])
 
 
@@ -39,7 +39,7 @@ def break_even(costs: np.ndarray, seen: Json) -> str:
     for slip, mistake in (
         (
             miss / (miss + alarm),
-            "Your threshold rises when a miss gets dearer. The bank should refuse sooner.",
+            "Your threshold rises when a miss costs more. The bank should refuse sooner.",
         ),
         (alarm / miss, "This is the ratio of the costs, the odds at which to refuse. Give a probability."),
         (1 / (1 + miss), "You assume that a false alarm always costs 1. Use `alarm_cost`."),
@@ -90,7 +90,10 @@ def reliability_table(cases: Binned, seen: Json) -> str:
             not np.allclose(mean_score, (edges[:-1] + edges[1:]) / 2),
             "`mean_score` holds the middle of each bin. The scores in a bin can crowd to one side.",
         )
-        require(not np.allclose(mean_score, bins["truth"].mean()), "You have swapped the two columns.")
+        require(
+            not np.allclose([mean_score, share_bad], bins[["truth", "score"]].mean().T),
+            "You have swapped the two columns.",
+        )
         if np.allclose(sorted(mean_score), bins["score"].mean(), atol=ROUNDING):
             require(
                 mean_score == sorted(mean_score),
@@ -102,11 +105,13 @@ def reliability_table(cases: Binned, seen: Json) -> str:
             f"With the edges {edges.round(2).tolist()}, your `mean_score`",
             ROUNDING,
         )
-        require(max(share_bad) <= 1, "`share_bad` exceeds 1. Give the share of bad loans, not their number.")
+        require(
+            max(share_bad) <= 1, "`share_bad` exceeds 1. Give the fraction of bad loans, not their number."
+        )
         require_close(
             share_bad,
             bins["truth"].mean(),
-            "Your `share_bad`, the share of a bin's loans whose truth is 1,",
+            "Your `share_bad`, the fraction of a bin's loans whose truth is 1,",
             ROUNDING,
         )
     return "For calibrated scores, the two columns agree, apart from chance."
@@ -151,8 +156,13 @@ def tune_for_cost(costs: np.ndarray, seen: Json) -> str:
         )
         per_miss, per_alarm = tuner["values"][0] - np.array(tuner["values"][1:])
         require(
+            per_miss or per_alarm,
+            "Your scorer gives the same value with and without an error. Here truth and prediction are the "
+            "numbers 1 and 0, and a miss is a truth of 1 with a prediction of 0.",
+        )
+        require(
             per_miss >= 0 or per_alarm >= 0,
-            "Your scorer rewards errors. The tuner maximises, so it would choose the dearest threshold.",
+            "Your scorer rewards errors. The tuner maximises, so it would choose the most costly threshold.",
         )
         require(
             not np.isclose(per_miss * miss, per_alarm * alarm),
@@ -161,6 +171,7 @@ def tune_for_cost(costs: np.ndarray, seen: Json) -> str:
         require(
             per_miss > 0 and np.isclose(per_miss * alarm, per_alarm * miss),
             f"With costs of {miss} and {alarm}, your scorer does not weigh a miss and a false alarm in that "
-            "ratio. Build `scoring` from `miss_cost` and `alarm_cost`.",
+            f"ratio. Among five loans, one miss lowers its value by {per_miss:.3g}, and one false alarm by "
+            f"{per_alarm:.3g}.",
         )
     return "The threshold is now part of the model, so cross-validation tests the two together."

@@ -61,7 +61,7 @@ def precision_and_recall(cases: Decisions, seen: Json) -> str:
         )
         require(
             not np.allclose(got, _rates(1 - truth, score < threshold)),
-            "These are the figures for the good loans. The positive class is 1, a bad loan.",
+            "These are the values for the good loans. The positive class is 1, a bad loan.",
         )
         refused, n_bad = score >= threshold, truth.sum()
         counts = f"{refused.sum()} loans are refused, among them {truth[refused].sum()} of {n_bad} bad ones."
@@ -84,10 +84,10 @@ def precision_at(cases: np.ndarray, seen: Json) -> str:
     hits, alarms = tpr * prevalence, fpr * (1 - prevalence)
     for slip, mistake in (
         (tpr / (tpr + fpr), "You ignore the prevalence. That holds only when half of the loans are bad."),
-        (hits / (hits + fpr), "The FPR is a share of the good loans only, not of all loans."),
-        (hits / alarms, "These are odds, hits for each false alarm. Precision is a share of all refusals."),
-        (alarms / (hits + alarms), "This is the share of refusals that are wrong."),
-        (hits, "This is the hits' share of all loans. Precision is their share of the refused ones."),
+        (hits / (hits + fpr), "The FPR is a fraction of the good loans only, not of all loans."),
+        (hits / alarms, "These are odds: hits per false alarm. Precision is a fraction of all refusals."),
+        (alarms / (hits + alarms), "This is the fraction of refusals that are wrong."),
+        (hits, "You divide the hits by all loans. Precision divides them by the refused loans."),
     ):
         require(not np.allclose(seen, slip), mistake)
     for (tpr, fpr, prevalence), got, right in zip(cases, seen, hits / (hits + alarms), strict=True):
@@ -100,7 +100,7 @@ def _rankings(rng: np.random.Generator) -> Rankings:
     """Scores with many ties, whose curves have long gaps between their points, and a constant score."""
     truths = [rng.permutation(np.arange(size) < size // 4).astype(int) for size in (60, 83, 50)]
     scores = [np.round(truth + rng.normal(size=len(truth))) for truth in truths[:2]]
-    # A good loan at the very bottom makes sure that two points share a recall.
+    # A good loan at the very bottom makes sure that two points have the same recall.
     scores[0][truths[0].argmin()] = scores[0].min() - 1
     return list(zip(truths, [*scores, np.zeros(50)], strict=True))
 
@@ -130,7 +130,7 @@ def step_area(rankings: Rankings, seen: Json) -> str:
         # Sorting the points can move the area by less than `ROUNDING`.
         equals_if_rounded(seen, areas),
         f"That is not the area under the steps: you return {np.round(seen, 3).tolist()} for curves with the "
-        f"areas {np.round(areas, 3).tolist()}. Points can share a recall. "
+        f"areas {np.round(areas, 3).tolist()}. Points can have the same recall. "
         "Try precision `[0.25, 0.5, 1]` and recall `[1, 1, 0]`, whose area is 0.5.",
     )
     return "That is what `average_precision_score` computes. A constant model now gets the prevalence."

@@ -23,11 +23,11 @@ def plot_two_areas(prevalence: float) -> go.Figure:
 
 
 def plot_reliability(predictions: Mapping[str, pd.DataFrame]) -> go.Figure:
-    """Share of bad loans against mean score, for calibrated and then for distorted predictions."""
+    """Fraction of bad loans against mean score, for calibrated and then for distorted predictions."""
     figure = new_figure(
         "Do the scores mean what they say?",
         "Mean score in a tenth of the loans",
-        "Share of bad loans",
+        "Fraction of bad loans",
         height=480,
         width=680,
         xaxis_constrain="domain",

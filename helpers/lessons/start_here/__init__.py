@@ -21,13 +21,17 @@ def _shares(answer: object, pairs: Pairs) -> Json:
     return [as_number(as_function(answer)(truth, prediction)) for truth, prediction in pairs]
 
 
-@task("The share of right predictions", cases=_label_pairs, probe=_shares)
+@task("The fraction of right predictions", cases=_label_pairs, probe=_shares)
 def share_correct(pairs: Pairs, seen: Json) -> str:
     right = np.array([np.sum(truth == prediction) for truth, prediction in pairs])
     shares = right / [len(truth) for truth, _ in pairs]
-    require(not np.allclose(seen, right), "You count the right predictions. The task asks for their share.")
-    require(not np.allclose(seen, 1 - shares), "This is the share of wrong predictions, not of right ones.")
-    require(not np.allclose(seen, 100 * shares), "This is a percentage. A share lies between 0 and 1.")
+    require(
+        not np.allclose(seen, right), "You count the right predictions. The task asks for their fraction."
+    )
+    require(
+        not np.allclose(seen, 1 - shares), "This is the fraction of wrong predictions, not of right ones."
+    )
+    require(not np.allclose(seen, 100 * shares), "This is a percentage. A fraction lies between 0 and 1.")
     require(
         len(set(seen)) > 1,
         "You return the same number for every input. Work from the function's own two arguments.",

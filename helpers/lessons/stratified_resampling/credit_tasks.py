@@ -83,7 +83,7 @@ def stratified_folds(_: None, seen: Json) -> str:
 
 
 def _tables_to_join(rng: np.random.Generator) -> Joins:
-    """Samples whose folds differ widely in their share of bad loans, listed in a mixed-up order."""
+    """Samples whose folds differ widely in their fraction of bad loans, listed in a mixed-up order."""
     credit, cases = loans(), []
     for n_splits in (3, 4):
         size, n_bad = rng.integers(40, 50), 2 + 6 * rng.permutation(n_splits)
@@ -106,7 +106,9 @@ def _in_fold_order(shares: object) -> list[float]:
         shares = pd.Series(shares)
     if isinstance(shares, pd.DataFrame):
         shares = (shares.set_index("fold") if "fold" in shares else shares).squeeze("columns")
-    return as_numbers(shares.sort_index() if isinstance(shares, pd.Series) else shares, "one share a fold")
+    return as_numbers(
+        shares.sort_index() if isinstance(shares, pd.Series) else shares, "one fraction per fold"
+    )
 
 
 @task("Join the folds to the data", cases=_tables_to_join, probe=_shares)
@@ -116,11 +118,11 @@ def bad_share_per_fold(cases: Joins, seen: Json) -> str:
         n_bad, sizes = count_per_fold(fold, is_bad[assignment["row"]]), np.bincount(fold)[1:]
         require(len(got) == len(sizes), f"You return {len(got)} numbers for {len(sizes)} folds.")
         mistakes = {
-            "You count the bad loans. The task asks for their share of each fold.": n_bad,
-            "These are the shares of good loans.": 1 - n_bad / sizes,
+            "You count the bad loans. The task asks for their fraction in each fold.": n_bad,
+            "These are the fractions of good loans.": 1 - n_bad / sizes,
             "You divide by the good loans. Divide by all loans of the fold.": n_bad / (sizes - n_bad),
             "You divide by all the bad loans. Divide by all loans of the fold.": n_bad / n_bad.sum(),
-            "These are percentages. A share lies between 0 and 1.": 100 * n_bad / sizes,
+            "These are percentages. A fraction lies between 0 and 1.": 100 * n_bad / sizes,
         }
         if np.allclose(got, n_bad / sizes, atol=ROUNDING):
             continue
@@ -128,15 +130,15 @@ def bad_share_per_fold(cases: Joins, seen: Json) -> str:
             require(not np.allclose(got, values, atol=ROUNDING), mistake)
         require(
             not np.allclose(got, count_per_fold(fold, is_bad) / sizes, atol=ROUNDING),
-            "You pair the two tables line by line. The column `row` says which loan a line is about.",
+            "You pair the two tables by position. The column `row` says which loan each row is about.",
         )
         require(
             not np.allclose(np.sort(got), np.sort(n_bad / sizes), atol=ROUNDING),
-            "These are the right shares in another order. Start with fold 1.",
+            "These are the right fractions in another order. Start with fold 1.",
         )
         raise NotYet(
-            f"You return {np.round(got, 2).tolist()}, but the shares of the given folds are "
-            f"{np.round(n_bad / sizes, 2).tolist()}. The check's `loans` are other loans than `credit`."
+            f"You return {np.round(got, 2).tolist()}, but the fractions of the given folds are "
+            f"{np.round(n_bad / sizes, 2).tolist()}. The check's `loans` differ from `credit`."
         )
     return "Folds are data. You can join, count and plot them like any other table."
 

@@ -14,7 +14,7 @@ BARS = {
 
 
 def explore_strata() -> Explorer:
-    """Sample size, class share and k, with the folds of both schemes side by side."""
+    """Sample size, fraction of positive rows and k, with the folds of both schemes side by side."""
     return Explorer(
         _draw,
         n_rows=widgets.IntSlider(200, min=100, max=1000, step=50, description="Rows"),

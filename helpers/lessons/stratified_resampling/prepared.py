@@ -68,7 +68,7 @@ def plot_shuffles(is_bad: pd.Series, n_shuffles: int = 1000, seed: int = 0) -> g
     return figure.add_vline(
         is_bad.sum() / 3,
         line={"color": GREY, "dash": "dot"},
-        annotation={"text": "an even share"},
+        annotation={"text": "an even split"},
         annotation_position="top",
     )
 

@@ -24,9 +24,9 @@ from helpers.checks import (
 from helpers.lessons.stratified_resampling.prepared import SCHEMES, chance_of_empty_fold
 
 N_SHUFFLES = 250
-# A right simulation strays this far from the exact chance less than once in a million checks.
+# A right simulation differs this much from the exact chance less than once in a million checks.
 TOLERANCE = 0.15
-# With one positive row for each of this many folds, a shuffle all but never fills them all.
+# With one positive row for each of this many folds, a shuffle almost never fills them all.
 MANY_FOLDS = 14
 
 Targets = list[tuple[np.ndarray, int]]
@@ -58,10 +58,10 @@ def share_of_failed_shuffles(cases: Targets, results: Json) -> str:
     seen = results["shares"]
     chances = np.array([chance_of_empty_fold(len(y), int(y.sum()), k) for y, k in cases])
     empty_folds = [(1 - 1 / k) ** y.sum() for y, k in cases]
-    require(max(seen) <= 1, f"You return {max(seen):g}, which is above 1. A share lies between 0 and 1.")
+    require(max(seen) <= 1, f"You return {max(seen):g}, which is above 1. A fraction lies between 0 and 1.")
     mistakes = {
-        "This is the share of shuffles that go well, with a positive row in every fold.": 1 - chances,
-        "This is the share of single folds with no positive row. One of them fails a shuffle.": empty_folds,
+        "This is the fraction of shuffles that go well, with a positive row in every fold.": 1 - chances,
+        "This is the fraction of single folds with no positive row. Count shuffles, not folds.": empty_folds,
     }
     refuse_known_mistakes(seen, mistakes, TOLERANCE / 2)
     for (y, n_splits), got, chance in zip(cases, seen, chances, strict=True):
@@ -74,12 +74,12 @@ def share_of_failed_shuffles(cases: Targets, results: Json) -> str:
     for got, share, target in zip(
         results["certain"], (1, 0), ("1 positive row", "39 positive rows"), strict=True
     ):
-        require_close(got, share, f"For {target} among 40, with 4 folds and 10 shuffles, your share")
+        require_close(got, share, f"For {target} among 40, with 4 folds and 10 shuffles, your fraction")
     return "The same few lines tell you whether a plain shuffle is safe for a table of your own."
 
 
 def _studies(rng: np.random.Generator) -> Studies:
-    """A rare class ranked perfectly but never predicted, noise to learn by heart, and a blind model."""
+    """A rare class ranked perfectly but never predicted, noise to memorise, and a blind model."""
     rare = (np.arange(20 * MANY_FOLDS) < MANY_FOLDS).astype(int)
     telling = pd.DataFrame({"x": rare + rng.uniform(0, 0.9, len(rare))})
     noise = pd.DataFrame({"x": rng.normal(size=300)})
@@ -104,7 +104,7 @@ def _fold_values(values: object) -> list[float]:
     if isinstance(values, float):
         raise Unreadable("You return one number for all folds. Keep the AUC of each fold, not their mean.")
     column = values.squeeze("columns") if isinstance(values, pd.DataFrame) else values
-    return as_numbers(column, "one AUC a fold")
+    return as_numbers(column, "one AUC per fold")
 
 
 @task("Evaluate a model both ways", cases=_studies, probe=_aucs, by_hand=("score_each_fold",))
@@ -120,19 +120,26 @@ def aucs_both_ways(cases: Studies, seen: Json) -> str:
         len(stratified) == MANY_FOLDS,
         'Under `"stratified"` a fold has no AUC, though every fold could have had a positive row.',
     )
-    require(not np.allclose(stratified, 0), "You rank by the chance of class 0, but the positive class is 1.")
-    require(not np.allclose(stratified, 0.5), "Your AUCs come from predicted labels. AUC needs the scores.")
+    require(len(shuffled) > 1, 'Your `"shuffled"` folds follow the order of the rows. Turn shuffling on.')
     require(
-        np.allclose(stratified, 1),
-        "These are not the AUCs of the given model, which are all 1 here. Is the measure right? Unless told "
-        "otherwise, scikit-learn reports accuracy.",
+        set(shuffled) not in ({0, 1}, {0.5, 1}), "A fold with no positive row has no AUC. Leave it as NaN."
     )
-    require(np.allclose(shuffled, 1), "A fold with no positive row has no AUC. Leave it as NaN.")
+    for scheme, aucs in zip(SCHEMES, (shuffled, stratified), strict=True):
+        under = f'Under `"{scheme}"`'
+        mistakes = {
+            f"{under} you rank by the probability of class 0, but the positive class is 1.": 0,
+            f"{under} your AUCs come from predicted labels. AUC needs the scores.": 0.5,
+        }
+        refuse_known_mistakes(aucs, mistakes)
+        require(
+            np.allclose(aucs, 1),
+            f"{under} these are not the AUCs of the given model, which are all 1 here. Is the measure "
+            "right? Unless told otherwise, scikit-learn reports accuracy.",
+        )
     require(
         len(shuffled) < MANY_FOLDS,
         'Your `"shuffled"` folds are stratified too. For a classifier, a plain number as `cv` stratifies.',
     )
-    require(len(shuffled) > 1, 'Your `"shuffled"` folds follow the order of the rows. Turn shuffling on.')
     require(
         all(np.mean(noise[scheme]) < 0.75 for scheme in SCHEMES),
         "Your AUC is high on pure noise, so the model has seen the rows that it is scored on.",
