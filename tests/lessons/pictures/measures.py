@@ -116,8 +116,8 @@ def break_even():
     canvas.text(85, 40, "Expected\ncost")
     canvas.line((150, 210), (670, 30), colour=ORANGE, width=3)
     canvas.line((150, 120), (670, 210), colour=GREEN, width=3)
-    canvas.text(680, 36, "if you accept:\np × miss cost", anchor="lm")
-    canvas.text(680, 192, "if you refuse:\n(1 - p) × alarm cost", anchor="lm")
+    canvas.text(680, 36, "if you accept:\np * miss cost", anchor="lm")
+    canvas.text(680, 192, "if you refuse:\n(1 - p) * alarm cost", anchor="lm")
     crossing = 150 + 520 / 3
     canvas.dashes((crossing, 90), (crossing, 210))
     canvas.dot(crossing, 150, INK)
