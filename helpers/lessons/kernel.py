@@ -36,5 +36,4 @@ def show_figures_directly(shell: Any) -> None:
 
 
 def _show(figure: Any) -> None:
-    bundle = {"application/vnd.plotly.v1+json": json.loads(figure.to_json()), "text/plain": "(A figure.)"}
-    display(bundle, raw=True)
+    display({"application/vnd.plotly.v1+json": json.loads(figure.to_json())}, raw=True)
