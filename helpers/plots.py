@@ -122,12 +122,8 @@ def _single_folds(curve: PooledCurve, colour: str, n_points: int) -> dict[str, A
         pieces += [[np.nan, np.nan], *start, line[_evenly(len(line), max(n_points // len(shown), 2))]]
     x, y = np.vstack(pieces).astype(np.float32).T
     name = "Single folds" + (f" ({len(shown)} of {len(lines):,})" if len(shown) < len(lines) else "")
-    return {
-        "x": x,
-        "y": y,
-        "name": name,
-        "line": {"color": translucent(colour, 0.25), "width": 1, "shape": kind.line_shape},
-    }
+    faint = translucent(colour, 0.25 if len(shown) <= 50 else 0.06)  # Many folds must not hide their mean.
+    return {"x": x, "y": y, "name": name, "line": {"color": faint, "width": 1, "shape": kind.line_shape}}
 
 
 def _evenly(count: int, most: int) -> Any:
@@ -230,10 +226,8 @@ def plot_importances(source: Evaluation | pd.DataFrame, *, top: int = 15) -> go.
     figure = _figure_of_rows(title, "Importance", "Feature", [as_text(name) for name in shown.columns])
     for at, (name, values) in enumerate(shown.items()):
         x = values.to_numpy(dtype=np.float32, na_value=np.nan)
-        if len(x) > (
-            most := MOST_POINTS_SHOWN // shown.shape[1]
-        ):  # Evenly spaced quantiles give the same box.
-            x = np.sort(x)[_evenly(len(x), most)]
+        if len(x) > (most := MOST_POINTS_SHOWN // shown.shape[1]):
+            x = np.sort(x)[_evenly(len(x), most)]  # Evenly spaced quantiles give the same box.
         figure.add_box(x=x, y0=at, name=as_text(name), boxmean=True, hoverinfo="x+name", xhoverformat=".3f")
     return figure.update_traces(orientation="h", marker={"color": COLOURS[0], "size": 4}, line={"width": 1.5})
 

@@ -1,4 +1,4 @@
-"""Start JupyterLab for a student or an instructor."""
+"""Start JupyterLab for a student."""
 
 import sys
 from importlib import import_module
@@ -27,13 +27,13 @@ def require_openmp() -> None:
         ) from error
 
 
-def open_lab(folder: Path, notebook: str | None = None, *, port: int | None, browser: bool) -> None:
+def open_lab(folder: Path, *, port: int | None, browser: bool) -> None:
     """Serve ``folder`` on this computer only, behind Jupyter's token, until it is stopped."""
     from jupyterlab.labapp import LabApp
 
     arguments = [
         f"--ServerApp.root_dir={folder.resolve()}",
-        f"--LabApp.default_url=/lab/tree/{quote(notebook or exercise_paths()[0].name)}",
+        f"--LabApp.default_url=/lab/tree/{quote(exercise_paths()[0].name)}",
         "--ip=localhost",
         "--allow-root",  # In a container there is often no other user.
         *OFFLINE,
