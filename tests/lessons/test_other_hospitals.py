@@ -1,5 +1,6 @@
 """Lesson 11's numbers are those that its text quotes, and its conclusions hold for other seeds."""
 
+from copy import deepcopy
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import cross_val_score
 
-from helpers import make_folds
+from helpers import evaluate_fitted, make_folds, summarize
 from helpers.lessons.other_hospitals import (
     auc_table,
     explore_correction,
@@ -66,8 +67,10 @@ def test_false_zeros_lower_the_swiss_risks(lesson):
 
 
 @pytest.mark.parametrize("name", ["Long Beach", "Switzerland"])
-def test_risks_are_less_wrong_without_the_two_tests_that_were_seldom_recorded(lesson, name):
+def test_risks_are_less_wrong_without_the_two_tests_that_are_often_missing(lesson, name):
     assert X.loc[lesson.home, ["ca", "thal"]].median().tolist() == [0, 3]
+    missing = X.loc[hospital == name, ["ca", "thal"]].isna().mean()
+    assert missing["ca"] > 0.95 and missing["thal"] > 0.4
     fewer, there = X.drop(columns=["ca", "thal"]), hospital == name
     without = risk_model().fit(fewer[lesson.home], y[lesson.home]).predict_proba(fewer[there])[:, 1].mean()
     assert lesson.final.predict_proba(X[there])[:, 1].mean() + 0.05 < without < y[there].mean()
@@ -81,6 +84,20 @@ def test_correction_improves_the_risks_and_keeps_the_ranking(lesson):
     for truth, before, after in corrections(lesson.final, "Long Beach", 40):
         assert roc_auc_score(truth, after) == pytest.approx(roc_auc_score(truth, before))
         assert brier_score_loss(truth, after) < brier_score_loss(truth, before)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_slope_is_below_one_for_extreme_risks_and_ignores_the_intercept(lesson, seed):
+    def slope(model, rows):
+        result = evaluate_fitted(model, X.loc[rows], y[rows])
+        return summarize(result, "calibration_slope")["estimate"].item()
+
+    local, others = local_and_others(hospital, "Budapest", 40, seed)
+    unchanged, extreme = slope(lesson.final, others), deepcopy(lesson.final)
+    extreme[-1].coef_ *= 2
+    assert slope(extreme, others) == pytest.approx(unchanged / 2, abs=0.01)
+    corrected = with_local_intercept(lesson.final, X.loc[local], y[local])
+    assert slope(corrected, others) == pytest.approx(unchanged, abs=0.01)
 
 
 def test_ten_local_patients_are_too_few(lesson):

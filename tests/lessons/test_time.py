@@ -77,10 +77,23 @@ def test_refitting_repairs_half_of_what_early_stopping_loses(trial):
     assert trial.monthly < refitted_error(model, X, y, blocks(30)) < (stopped + trial.monthly) / 2
 
 
-def test_predictions_are_too_low_until_november():
-    errors = future_errors(rental_model())
-    assert errors.abs().mean() == pytest.approx(850, abs=15)
+def test_future_error_is_the_quoted_one():
+    assert future_errors(rental_model()).abs().mean() == pytest.approx(850, abs=15)
+
+
+def test_predictions_are_too_low_from_july_to_november(trial):
+    errors = future_errors(trial.model)
     assert (errors.groupby(future["month"]).mean() < 0).tolist() == [True] * 5 + [False]
+
+
+def test_trees_treat_every_later_day_number_like_the_last_one(trial):
+    fitted, later = clone(trial.model).fit(X, y), future[FEATURES]
+    assert fitted.predict(later).tolist() == fitted.predict(later.assign(day=X["day"].max())).tolist()
+
+
+def test_neighbouring_days_have_similar_errors(trial):
+    days = run(trial.model, X, y, blocks(30)).predictions.sort_values("row")
+    assert (days["response"] - days["truth"]).autocorr() > 0.3
 
 
 def test_months_vary_widely_and_get_no_interval():

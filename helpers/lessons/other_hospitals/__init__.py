@@ -30,11 +30,11 @@ LESSON = Lesson(
     (mark_unmeasured, auc_within, hospital_splits, external_table, intercept_shift, net_benefit),
     (Question("11A", "How many local patients?", 2), Question("11B", "Write the paragraph", 3)),
     demos={
-        "mark_unmeasured": "mark_unmeasured(patients).isna().groupby(hospital).sum()",
+        "mark_unmeasured": "mark_unmeasured(patients)[list(X)].isna().groupby(hospital).sum()",
         "auc_within": "auc_within(scored)",
         "hospital_splits": "[(len(train), len(test)) for train, test in hospital_splits(hospital)]",
         "external_table": "external_table(final, X[away], y[away], hospital[away])",
         "intercept_shift": "intercept_shift(y[local].to_numpy(), final.predict_proba(X.loc[local])[:, 1])",
-        "net_benefit": "net_benefit(y[others].to_numpy(), corrected.predict_proba(X.loc[others])[:, 1], 0.7)",
+        "net_benefit": "net_benefit(y[others].to_numpy(), corrected.predict_proba(X.loc[others])[:, 1], 0.4)",
     },
 )

@@ -117,7 +117,7 @@ def _decisions(rng: np.random.Generator) -> Decisions:
     cases = []
     for threshold, hits, false_alarms in ((0.2, 17, 6), (0.7, 13, 2), (0.4, 9, 4)):
         treated = np.r_[threshold, rng.uniform(threshold, 1, hits + false_alarms - 1)]
-        truth = np.repeat([1, 0, 1, 0], [hits, false_alarms, 3, int(rng.integers(8, 13))])
+        truth = np.repeat([1, 0, 1, 0], [hits, false_alarms, 5, int(rng.integers(8, 13))])
         risk = np.r_[treated, rng.uniform(0, threshold, len(truth) - len(treated))]
         order = rng.permutation(len(truth))
         cases.append((truth[order], risk[order], threshold))
@@ -134,15 +134,15 @@ def net_benefit(cases: Decisions, seen: Json) -> str:
             continue
         mistakes = {
             "A patient whose risk equals the threshold is treated too. Use `>=`.": right - 1 / n,
-            "You count a false alarm as much as a hit. Multiply it by t / (1 - t).": (hits - false_alarms)
-            / n,
+            "You count a false alarm as much as a hit. Multiply it by t / (1 - t).": (
+                (hits - false_alarms) / n
+            ),
             "Your weight is upside down. It is t / (1 - t).": (hits - false_alarms / weight) / n,
-            "You add the false alarms. They are a harm, so subtract them.": (hits + weight * false_alarms)
-            / n,
+            "You add the false alarms. Subtract them.": (hits + weight * false_alarms) / n,
             "You do not divide by the number of patients.": right * n,
-            "You divide by the number of treated patients. Divide by all patients.": right
-            * n
-            / treated.sum(),
+            "You divide by the number of treated patients. Divide by all patients.": (
+                right * n / treated.sum()
+            ),
             "You use the rates TPR and FPR. Divide both counts by the number of all patients.": (
                 hits / truth.sum() - weight * false_alarms / (n - truth.sum())
             ),

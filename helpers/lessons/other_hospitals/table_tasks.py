@@ -78,7 +78,7 @@ def mark_unmeasured(tables: list[pd.DataFrame], seen: Json) -> str:
                 np.allclose(yours, right[column], equal_nan=True),
                 f"You change values of `{column}` that should stay as they are.",
             )
-    return "No error would have warned you. A model takes 0 for a very low cholesterol, and lowers the risk."
+    return "No error would have warned you: a model simply reads 0 as a very low cholesterol."
 
 
 def _scored(rng: np.random.Generator) -> list[pd.DataFrame]:
@@ -129,7 +129,7 @@ def auc_within(tables: list[pd.DataFrame], seen: Json) -> str:
         refuse_known_mistakes(got, mistakes)
         for name, auc in zip(names, right, strict=True):
             require_close(aucs[name], auc, f"For the check's hospital {name}, your AUC", ROUNDING)
-    return "A doctor compares patients of one hospital, so this is the AUC that the doctor gets."
+    return "A doctor compares patients of one hospital, so this is the AUC that matters to the doctor."
 
 
 def _hospitals(rng: np.random.Generator) -> list[pd.Series]:

@@ -45,7 +45,7 @@ LESSON = Lesson(
     demos={
         "forward_splits": "list(forward_splits(10, 3, 2))",
         "last_value_error": "last_value_error(y.to_numpy(), months)",
-        "recent_mean": "past[['date', 'rentals']].assign(recent=recent_mean(y, 3, 1))",
+        "recent_mean": "past[['day', 'rentals']].assign(recent=recent_mean(y, 3, 1))",
         "folds_for_lead": "period_table(past, folds_for_lead(past, 7))",
         "stop_and_refit": "stop_and_refit(rental_model(1000), X, y).get_booster().num_boosted_rounds()",
     },

@@ -62,7 +62,7 @@ def _draw(horizon: int, gap: int, window: str) -> View:
     errors = periods["error"]
     caption = (
         f"Over the last {SCORED_DAYS} days, the mean absolute error is <b>{errors.mean():,.0f}</b> rentals a "
-        f"day. Single periods range from {errors.min():,.0f} to {errors.max():,.0f}."
+        f"day. Single blocks range from {errors.min():,.0f} to {errors.max():,.0f}."
     )
     return View(figure, caption)
 

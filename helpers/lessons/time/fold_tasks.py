@@ -17,7 +17,7 @@ def _splits_of_each(answer: object, cases: Sizes | Tables) -> Json:
 
 
 def _require_forward(splits: Json, times: np.ndarray, n_splits: int, inputs: str) -> None:
-    """What all forward folds share: their number, valid positions, and training before scoring."""
+    """Check what all forward folds need: the right number, valid positions, and training before scoring."""
     require(len(splits) == n_splits, f"{inputs} you return {len(splits)} splits. There should be {n_splits}.")
     for number, (train, test) in enumerate(splits, start=1):
         split = f"{inputs} your split {number}"
@@ -114,6 +114,6 @@ def folds_for_lead(cases: Tables, seen: Json) -> str:
             period = (day.max() - day) // PERIOD_DAYS == N_PERIODS - number
             require(
                 sorted(test) == np.flatnonzero(period).tolist(),
-                f"{split} does not score all the rows of its period. The last period ends on the last date.",
+                f"{split} does not score all the rows of its block. The last block ends on the last date.",
             )
     return "Now the model, like the feature, knows only what was known on the day of the forecast."

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import NotFittedError
 
 from helpers import EarlyStopped
 from helpers.checks import (
@@ -72,7 +73,7 @@ def last_value_error(cases: Histories, seen: Json) -> str:
             "You predict each day by the day before it. Inside a block, that day is not known yet.": np.mean(
                 [np.abs(values[test] - values[test - 1]) for _, test in splits]
             ),
-            "You repeat the value before the block, but these splits have a gap. Use the training rows.": (
+            "You repeat the value just before the block. That is not always the last training row.": (
                 np.mean([np.abs(values[test] - values[test[0] - 1]) for _, test in splits])
             ),
         }
@@ -102,14 +103,18 @@ def recent_mean(cases: Windows, seen: Json) -> str:
         right = means.shift(lead)
         if np.allclose(got, right, atol=ROUNDING, equal_nan=True):
             continue
-        mistakes = {
-            f"your mean ends {_when(other)}. It should end {_when(lead)}.": means.shift(other)
+        # A shift into the future leaves other NaNs if it comes before the mean than if it comes after it.
+        mistakes = [
+            (f"your mean ends {_when(other)}. It should end {_when(lead)}.", result)
             for other in range(-6, 8)
-        }
-        mistakes["you return the sum of the days. Return their mean."] = right * window
-        mistakes["you return a single day's value, and not a mean."] = values.shift(lead)
-        mistakes["you have swapped `window` and `lead`."] = values.rolling(lead).mean().shift(window)
-        for mistake, result in mistakes.items():
+            for result in (means.shift(other), values.shift(other).rolling(window).mean())
+        ]
+        mistakes += [
+            ("you return the sum of the days. Return their mean.", right * window),
+            ("you return a single day's value, and not a mean.", values.shift(lead)),
+            ("you have swapped `window` and `lead`.", values.rolling(lead).mean().shift(window)),
+        ]
+        for mistake, result in mistakes:
             require(not np.allclose(got, result, equal_nan=True), f"{inputs} {mistake}")
         n_missing = window + lead - 1
         require_close(
@@ -149,7 +154,7 @@ def known_in_advance(_: None, names: Json) -> str:
     n_missing = len(set(CALENDAR) - set(names))
     require(
         not n_missing,
-        f"Your list lacks {n_missing} of the columns that are known in advance. What does a calendar tell you?",
+        f"Your list lacks {n_missing} of the features that are known in advance. Think of a calendar.",
     )
     return "Forward folds keep later rows out. Only you can keep out the columns that are known too late."
 
@@ -167,10 +172,18 @@ def _trends(rng: np.random.Generator) -> Trends:
 def _predictions(answer: object, cases: Trends) -> Json:
     predictions = []
     for X, y in cases:
-        fitted: Any = as_function(answer)(rental_model(MOST_TREES), X, y)
+        model = rental_model(MOST_TREES)
+        fitted: Any = as_function(answer)(model, X, y)
         if not hasattr(fitted, "predict"):
             raise Unreadable.instead_of("a fitted model", fitted)
-        predictions.append(as_numbers(fitted.predict(X)))
+        if fitted is model:
+            raise Unreadable(
+                "You return `model` itself. Return a fitted copy, and start from `clone(model)`."
+            )
+        try:
+            predictions.append(as_numbers(fitted.predict(X)))
+        except NotFittedError:
+            raise Unreadable("The model that you return is not fitted. Fit it on all the rows.") from None
     return predictions
 
 
@@ -199,4 +212,4 @@ def stop_and_refit(cases: Trends, seen: Json) -> str:
             f"On the check's {len(y)} rows, the latest rows choose {n_rounds} trees. Your predictions differ "
             "from those of `model` with that many trees and its other settings unchanged, fitted on all rows."
         )
-    return "The latest days have two jobs: first they choose the number of trees, and then they are learned."
+    return "The latest days first choose the number of trees, and then the model is fitted on them too."

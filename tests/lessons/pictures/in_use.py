@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
+from helpers.lessons.other_hospitals.prepared import matching_shift
 from tests.lessons.pictures.canvas import (
     BLUE,
     GREEN,
@@ -64,7 +65,7 @@ def hospital_left_out():
 def shifted_risks():
     canvas, is_ill = Canvas(240), np.array([0, 1, 0, 1, 1, 1, 1, 1])
     low = np.array([0.05, 0.12, 0.19, 0.26, 0.34, 0.43, 0.53, 0.7])
-    high = expit(logit(low) + 2.25)
+    high = expit(logit(low) + matching_shift(is_ill, low))
     for before, after in zip(low, high, strict=True):
         canvas.line((190 + 640 * before, 60), (190 + 640 * after, 140), colour="#BBBBBB")
     for y, name, risks, colour in ((60, "Too low", low, VERMILION), (140, "Corrected", high, BLUE)):
