@@ -74,6 +74,10 @@ def test_the_drafts_interval_is_about_a_third_as_wide_around_the_same_figure():
     assert (names()["visits"]["outcome"] == "relapse").mean() == pytest.approx(0.3, abs=0.03)
 
 
+def test_the_model_answer_quotes_the_interval_of_the_model_report():
+    assert names()["refereed_report"](names()["visits"]) == pytest.approx((0.45, 0.23, 0.64), abs=0.01)
+
+
 def test_a_report_made_of_the_repaired_steps_passes():
     report = partial(names()["analyse"], **repaired_steps())
     assert verdict("refereed_report", report).outcome is Outcome.CORRECT
@@ -193,6 +197,12 @@ def test_the_template_refuses_numbers_stored_as_text(slip, capsys):
         table.loc[3, "spend [€]"] = slip.removeprefix("one ")
     with pytest.raises(ValueError, match="numbers stored as text"):
         printed_figures(table, capsys, group=None, leave_out=[])
+
+
+@pytest.mark.parametrize(("cells", "shown"), [(["1", "2", "n.d."], "['n.d.']"), (["1", "2"], "['1', '2']")])
+def test_the_template_shows_the_cells_that_it_refuses(cells, shown):
+    with pytest.raises(ValueError, match=re.escape(f"such as {shown}")):
+        template()["checked_feature"](pd.Series(cells, name="ward"))
 
 
 def test_the_template_takes_codes_once_they_are_cast_as_its_error_says(capsys):

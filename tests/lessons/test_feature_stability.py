@@ -20,12 +20,12 @@ def test_no_feature_is_reliably_first_but_three_lead(seed):
     result = evaluate(*heart_study(seed))
     summary = rank_summary(result.importances)
     assert result.scores("auc")["auc"].mean() > 0.85
-    assert summary.loc["thal", "Share first"] == pytest.approx(0.6, abs=0.12)
+    assert summary.loc["thal", "Fraction first"] == pytest.approx(0.6, abs=0.12)
     assert (
-        summary["Share in top three"].iloc[:3].min()
+        summary["Fraction in top three"].iloc[:3].min()
         > 0.7
         > 0.4
-        > summary["Share in top three"].iloc[3:].max()
+        > summary["Fraction in top three"].iloc[3:].max()
     )
     assert set(summary.index[:3]) == LEADERS
 

@@ -31,7 +31,7 @@ LESSON = Lesson(
         ),
         "refereed_screen": "kept_markers(refereed_screen, visits)",
         "refereed_scores": "pd.Series(refereed_scores(*first_fold(visits)), name='score')",
-        "refereed_interval": "refereed_interval(np.linspace(0.2, 0.7, 25), 5)",
+        "refereed_interval": "refereed_interval(np.linspace(0.8, 0.9, 25), 5)",
         "refereed_report": "refereed_report(visits)",
     },
 )

@@ -84,11 +84,11 @@ def _splits(answer: object, clinics: Clinics) -> Json:
 
 
 def _is_stratified(visits: pd.DataFrame, fold: np.ndarray) -> bool:
-    """Whether the folds have even shares of relapsing visits, or even numbers of such patients."""
+    """Whether the folds have similar fractions of relapsing visits, or similar numbers of such patients."""
     relapse = visits["outcome"] == "relapse"
-    shares = count_per_fold(fold, relapse) / np.bincount(fold)[1:]
+    fractions = count_per_fold(fold, relapse) / np.bincount(fold)[1:]
     patients = count_per_fold(fold, relapse & ~visits["patient"].duplicated())
-    return bool(np.ptp(shares) < 0.1 or np.ptp(patients) <= 1)
+    return bool(np.ptp(fractions) < 0.1 or np.ptp(patients) <= 1)
 
 
 def judge_repeats(visits: pd.DataFrame, splits: Json) -> None:
@@ -105,7 +105,7 @@ def judge_repeats(visits: pd.DataFrame, splits: Json) -> None:
             f"Patient {n_folds.idxmax()} is in {n_folds.max()} folds, so a model scores someone it knows.",
         )
         require(
-            _is_stratified(visits, fold), "Your folds differ in their share of relapses. Keep the strata."
+            _is_stratified(visits, fold), "Your folds differ in their fraction of relapses. Keep the strata."
         )
     require(
         len({frozenset(validation) for _, validation in splits}) > N_SPLITS,

@@ -21,7 +21,7 @@ class Fold(NamedTuple):
     validation: np.ndarray
 
     def with_false_truth(self) -> "Fold":
-        """The same fold, with the truth of its validation rows turned round."""
+        """The same fold, with the truth of its validation rows reversed."""
         y = self.y.copy()
         y[self.validation] = 1 - y[self.validation]
         return self._replace(y=y)
@@ -32,7 +32,7 @@ def _fold(rng: np.random.Generator, n_features: int, signal: float) -> Fold:
     patients = np.arange(240) // 2
     y, X = patients % 2, rng.normal(size=(240, n_features))
     X[:, :3] += signal * np.outer(y, [1, -1, 1])
-    # The sides alternate, so that a position within `train` cannot pass for a position in `X`.
+    # The sides alternate, so that a position within `train` cannot be mistaken for a position in `X`.
     is_scored = patients % 3 == 0
     return Fold(X, y, patients, np.flatnonzero(~is_scored), np.flatnonzero(is_scored))
 
@@ -47,12 +47,12 @@ def _kept_columns(screen: Any, fold: Fold, count: int, fitted_on: np.ndarray) ->
         raise Unreadable(
             f"You return the class `{selector.__name__}` itself. Call it, to make a transformer."
         )
-    for method, cure in (
-        ("transform", "It must hand on columns"),
+    for method, advice in (
+        ("transform", "It must return the kept columns"),
         ("get_params", "Inherit from `BaseEstimator`"),
     ):
         if not hasattr(selector, method):
-            raise Unreadable(f"Your `{type(selector).__name__}` has no method `{method}`. {cure}.")
+            raise Unreadable(f"Your `{type(selector).__name__}` has no method `{method}`. {advice}.")
     return kept_columns(selector, X, fold.y, fitted_on)
 
 
@@ -104,8 +104,8 @@ def _score_runs(answer: object, fold: Fold) -> Json:
     with watched_fits():
         seen = {"first": first, "again": scores(fold), "with false truth": scores(fold.with_false_truth())}
     # The judge names any other fault first, and such an answer may have mixed up the rows.
-    is_sound = len(first) == len(fold.validation) and first == seen["again"] == seen["with false truth"]
-    return {**seen, "folds": followed_folds(fits, fold.X) if is_sound else []}
+    is_valid = len(first) == len(fold.validation) and first == seen["again"] == seen["with false truth"]
+    return {**seen, "folds": followed_folds(fits, fold.X) if is_valid else []}
 
 
 @task("The model", cases=_visits_to_score, probe=_score_runs)

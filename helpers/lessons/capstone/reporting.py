@@ -12,8 +12,8 @@ from helpers.lessons.capstone.prepared import made_up_visits
 from helpers.lessons.watching import watched_fits
 
 N_SCREENED = 10
-# Half the width of a sound interval on 5 x 5 folds, in SDs of the folds. The draft's is 0.39.
-SOUND_MARGINS = (0.75, 3)
+# Half the width of a valid interval on 5 x 5 folds, in SDs of the folds. The draft's is 0.39.
+VALID_MARGINS = (0.75, 3)
 
 FoldValues = list[tuple[np.ndarray, int]]
 
@@ -35,7 +35,7 @@ def refereed_interval(cases: FoldValues, seen: Json) -> str:
         require(
             ends[0] < values.mean() < ends[1], "The mean of the values is not between your `low` and `high`."
         )
-        # Sound corrections differ in their quantile, scale and credit for repeats. All of them pass.
+        # Valid corrections differ in their quantile, scale and treatment of repeats. All of them pass.
         margin_in_sds = (ends[1] - ends[0]) / 2 / values.std(ddof=1)
         found = (
             f"For {len(values)} values with `n_splits={k}`, it reaches {margin_in_sds:.2f} SD to each side."
@@ -48,11 +48,11 @@ def refereed_interval(cases: FoldValues, seen: Json) -> str:
             margin_in_sds < 1.15 * stats.t.ppf(0.975, k - 1) * np.sqrt(1 / k + 1 / (k - 1)),
             f"Your interval is too wide for a mean over folds. {found}",
         )
-    return "Repeats no longer pass for new patients."
+    return "The interval no longer treats each repeat as if it had new patients."
 
 
 def _clinic(rng: np.random.Generator) -> pd.DataFrame:
-    """A smaller clinic than the lesson's, with enough markers that each fold screens out others."""
+    """A smaller clinic than the lesson's, with enough markers that each fold keeps different ones."""
     return made_up_visits(int(rng.integers(10**6)), n_patients=80, n_markers=60)
 
 
@@ -90,7 +90,7 @@ def _judge_design(visits: pd.DataFrame, folds: Json) -> None:
         judge_boosting(fold, visits["patient"].to_numpy())
 
 
-def _judge_figures(values: np.ndarray, estimate: float, low: float, high: float) -> None:
+def _judge_numbers(values: np.ndarray, estimate: float, low: float, high: float) -> None:
     require(low < estimate < high, "Give the estimate first, then the lower end, then the upper end.")
     require(
         abs(estimate - values.mean()) < ROUNDING,
@@ -105,11 +105,11 @@ def _judge_figures(values: np.ndarray, estimate: float, low: float, high: float)
     )
     margin = (high - low) / 2 / values.std(ddof=1)
     found = f"It reaches {margin:.2f} SD of the folds to each side."
-    require(margin > SOUND_MARGINS[0], f"The estimate is right, but its interval is too narrow. {found}")
-    require(margin < SOUND_MARGINS[1], f"The estimate is right, but its interval is too wide. {found}")
+    require(margin > VALID_MARGINS[0], f"The estimate is right, but its interval is too narrow. {found}")
+    require(margin < VALID_MARGINS[1], f"The estimate is right, but its interval is too wide. {found}")
 
 
-@task("The figure for the clinic", cases=_clinic, probe=_report)
+@task("The result for the clinic", cases=_clinic, probe=_report)
 def refereed_report(visits: pd.DataFrame, seen: Json) -> str:
     report, folds = seen["report"], seen["folds"]
     require(
@@ -121,5 +121,5 @@ def refereed_report(visits: pd.DataFrame, seen: Json) -> str:
     relapse = (visits["outcome"] == "relapse").to_numpy()
     scored = [new_rows(fold) for fold in folds]
     values = [average_precision_score(relapse[list(scores)], list(scores.values())) for scores in scored]
-    _judge_figures(np.array(values), *report)
+    _judge_numbers(np.array(values), *report)
     return "The check followed every row through your 25 folds, and no scored patient helped with a fit."

@@ -16,7 +16,7 @@ LESSON = Lesson(
     demos={
         "fold_importances": "fold_importances(model, X, y, folds[:5])",
         "fold_ranks": "fold_ranks(result.importances)",
-        "top_share": "pd.Series(top_share(ranks_of(result.importances), 3), name='share').nlargest(6)",
+        "top_share": "pd.Series(top_share(ranks_of(result.importances), 3), name='fraction').nlargest(6)",
         "plant_noise": "plant_noise(X, 0)",
         "permutation_drop": "permutation_drop(clone(model).fit(X[:240], y[:240]), X[240:], y[240:], 'ca')",
     },

@@ -11,7 +11,7 @@ from helpers.lessons.feature_stability.prepared import Rankings, ranks_of
 from helpers.theme import COLOURS, GREY, new_figure
 
 GAIN, PERMUTATION = "Gain", "Permutation"
-UNITS = {GAIN: "Share of the total gain", PERMUTATION: "Fall in validation AUC"}
+UNITS = {GAIN: "Fraction of the total gain", PERMUTATION: "Fall in validation AUC"}
 
 
 def _draw(tables: dict[str, pd.DataFrame], kind: str, fold: int, feature: str) -> View:

@@ -41,8 +41,8 @@ class _Witness(LogisticRegression):
     def decision_function(self, X: Any) -> np.ndarray:
         if pd.DataFrame(X).isna().any(axis=None):
             raise Unreadable(
-                "Your shuffled table has gaps. One possible cause: pandas lines up a Series by index, and "
-                "that of validation rows skips numbers: assign its values."
+                "Your shuffled table has missing values. One possible cause: pandas aligns a Series by its "
+                "index, and the index of validation rows skips numbers. Assign an array instead."
             )
         scores = super().decision_function(X)
         self.record["tables"].append(np.array(X, dtype=float))
@@ -94,7 +94,9 @@ def _judge_drop(X: pd.DataFrame, y: pd.Series, column: str, seen: Json) -> None:
     require(np.array_equal(seen["given"], X), "You leave the caller's `X_valid` shuffled. Work on a copy.")
     tables = [np.array(table) for table in seen["tables"]]
     intact = np.array([np.array_equal(table, X) for table in tables])
-    require(intact.any(), "The model never scores `X_valid` as it is, so nothing can fall.")
+    require(
+        intact.any(), "The model never scores `X_valid` as it is, so there is no intact AUC to compare with."
+    )
     _judge_shuffles(X, column, [table for table, same in zip(tables, intact, strict=True) if not same])
     aucs = np.array([roc_auc_score(y, scores) for scores in seen["scores"]])
     before, after = aucs[intact].mean(), aucs[~intact].mean()

@@ -34,8 +34,8 @@ def rank_summary(importances: pd.DataFrame) -> pd.DataFrame:
     summary = {
         "Best rank": ranks.min(),
         "Worst rank": ranks.max(),
-        "Share first": (ranks == 1).mean(),
-        "Share in top three": (ranks <= 3).mean(),
+        "Fraction first": (ranks == 1).mean(),
+        "Fraction in top three": (ranks <= 3).mean(),
     }
     return pd.DataFrame(summary).loc[importances.mean().sort_values(ascending=False).index]
 
@@ -54,7 +54,7 @@ def auc_drops(model: XGBClassifier, X: pd.DataFrame, y: pd.Series, rng: np.rando
 
 
 class Rankings:
-    """Importances of the 13 features and a column of noise, one row a fold. All share the same 50 fits."""
+    """Importances of the 13 features and a column of noise, by fold. All come from the same 50 fits."""
 
     def __init__(self, noise_seed: int = SEED, seed: int = SEED) -> None:
         self._seed = seed
@@ -67,12 +67,12 @@ class Rankings:
 
     @cached_property
     def gain(self) -> pd.DataFrame:
-        """Each feature's share of the total gain."""
+        """Each feature's fraction of the total gain."""
         return self._result.importances
 
     @cached_property
     def default_gain(self) -> pd.DataFrame:
-        """The shares by XGBoost's default, the mean gain of a feature's splits."""
+        """The fractions by XGBoost's default, the mean gain of a feature's splits."""
         gains = [model.get_booster().get_score(importance_type="gain") for model in self._result.models]
         table = pd.DataFrame(gains, index=self.gain.index, columns=self.gain.columns).fillna(0)
         return table.div(table.sum(axis=1), axis=0)

@@ -41,7 +41,7 @@ def fold_importances(problems: list[Problem], seen: Json) -> str:
     for (model, X, y, folds), columns in zip(problems, seen, strict=True):
         got = pd.DataFrame(columns)[FEATURES].to_numpy()
         require(
-            len(got) == len(folds), f"For {len(folds)} folds you return {len(got)} rows. Keep one a fold."
+            len(got) == len(folds), f"For {len(folds)} folds you return {len(got)} rows. Keep one for each."
         )
         require(
             np.ptp(got, axis=0).any(),
@@ -76,7 +76,7 @@ def _rank_tables(answer: object, tables: list[pd.DataFrame]) -> Json:
 def fold_ranks(tables: list[pd.DataFrame], seen: Json) -> str:
     for importances, columns in zip(tables, seen, strict=True):
         got, ranks = pd.DataFrame(columns)[FEATURES].to_numpy(), ranks_of(importances).to_numpy()
-        require(got.shape == ranks.shape, "Return one row a fold, as in `importances`.")
+        require(got.shape == ranks.shape, "Return one row for each fold, as in `importances`.")
         require(got.min() >= 1, f"Your ranks start at {got.min():g}. The most important feature has rank 1.")
         require(
             got.max() <= len(FEATURES),
@@ -98,36 +98,37 @@ def fold_ranks(tables: list[pd.DataFrame], seen: Json) -> str:
     return "Ranks drop the sizes and keep what a report usually claims: which feature comes first."
 
 
-Leagues = list[tuple[pd.DataFrame, int]]
+RankTables = list[tuple[pd.DataFrame, int]]
 
 
-def _leagues(rng: np.random.Generator) -> Leagues:
-    """Ranks in which the last feature is always last, so that its share is 0."""
+def _ranks_and_tops(rng: np.random.Generator) -> RankTables:
+    """Ranks in which the last feature is always last, so that its fraction is 0."""
     tables = [rng.permuted(np.tile([1, 2, 3, 4], (folds, 1)), axis=1) for folds in (20, 30)]
     frames = [pd.DataFrame(table, columns=FEATURES[:4]).assign(thal=5) for table in tables]
     return list(zip(frames, (3, 2), strict=True))
 
 
-def _shares(answer: object, leagues: Leagues) -> Json:
-    def by_name(shares: object) -> Json:
-        if not isinstance(shares, pd.Series | dict):
-            raise Unreadable.instead_of("a Series with one share a feature", shares)
-        return dict(shares)
+def _fractions(answer: object, rank_tables: RankTables) -> Json:
+    def by_name(fractions: object) -> Json:
+        if not isinstance(fractions, pd.Series | dict):
+            raise Unreadable.instead_of("a Series with one fraction for each feature", fractions)
+        return dict(fractions)
 
-    return [by_name(as_function(answer)(ranks, top)) for ranks, top in leagues]
+    return [by_name(as_function(answer)(ranks, top)) for ranks, top in rank_tables]
 
 
-@task("How often in the top three?", cases=_leagues, probe=_shares, by_hand=("rank_summary",))
-def top_share(leagues: Leagues, seen: Json) -> str:
-    for (ranks, top), shares in zip(leagues, seen, strict=True):
+@task("How often in the top three?", cases=_ranks_and_tops, probe=_fractions, by_hand=("rank_summary",))
+def top_share(rank_tables: RankTables, seen: Json) -> str:
+    for (ranks, top), fractions in zip(rank_tables, seen, strict=True):
         require(
-            set(shares) <= set(FEATURES), "Your Series is not indexed by feature. Average down the columns."
+            set(fractions) <= set(FEATURES),
+            "Your Series is not indexed by feature. Average down the columns.",
         )
         require(
-            set(shares) == set(FEATURES), "A feature is missing. One that is never on top has the share 0."
+            set(fractions) == set(FEATURES), "A feature is missing. If it is never at the top, give it 0."
         )
-        got = [shares[name] for name in FEATURES]
-        require(max(got) <= 1, f"You return {max(got):g}, which is above 1. A share lies between 0 and 1.")
+        got = [fractions[name] for name in FEATURES]
+        require(max(got) <= 1, f"You return {max(got):g}, which is above 1. A fraction is at most 1.")
         require(not np.allclose(got, (ranks < top).mean()), f"Rank {top} belongs to the top {top} too.")
         require(
             not np.allclose(got, (ranks == top).mean()), f"You count only rank {top}, not the better ones."
@@ -135,14 +136,14 @@ def top_share(leagues: Leagues, seen: Json) -> str:
         require_close(
             got,
             (ranks <= top).mean(),
-            f"With `top={top}`, your share of folds with rank {top} or better",
+            f"With `top={top}`, your fraction of folds with rank {top} or better",
             ROUNDING,
         )
-    return "A share near 1 is a claim that survives resampling. A share near one half is a coin toss."
+    return "A fraction near 1 means that the claim holds in almost every fold. Near 0.5, it depends on luck."
 
 
 def _features(rng: np.random.Generator) -> pd.DataFrame:
-    """Rows whose index has gaps, as after ``dropna``."""
+    """Rows whose index skips numbers, as after ``dropna``."""
     index = np.sort(rng.choice(400, 200, replace=False))
     return pd.DataFrame(rng.uniform(20, 80, size=(200, 2)), columns=FEATURES[:2], index=index)
 
@@ -169,19 +170,19 @@ def plant_noise(X: pd.DataFrame, seen: Json) -> str:
     require(list(seen["given"]) == list(X), "You change the caller's `X`. Return a new frame.")
     require(
         len(first) == len(X) and first.notna().all(axis=None),
-        "Your table has gaps or extra rows. One possible cause: pandas lines up a new Series by index, and "
-        "that of `X` may skip numbers.",
+        "Your table has missing values, or another number of rows. One possible cause: pandas aligns a new "
+        "Series by its index, and the index of `X` may skip numbers.",
     )
     require(
         set(first) == {*X, "noise"} and np.allclose(first[list(X)], X),
         "Keep the columns of `X` as they are, and add only `noise`.",
     )
     noise = first["noise"]
-    require(noise.nunique() > 1, "Every row has the same noise. Draw one value a row.")
-    for (share, normal), got in zip(NORMAL_QUANTILES.items(), seen["quantiles"], strict=True):
+    require(noise.nunique() > 1, "Every row has the same noise. Draw one value for each row.")
+    for (fraction, normal), got in zip(NORMAL_QUANTILES.items(), seen["quantiles"], strict=True):
         require(
             abs(got - normal) < 0.2,
-            f"Your noise is not standard normal: {share:.0%} lies below {got:.2f}, not below {normal:g}.",
+            f"Your noise is not standard normal: {fraction:.0%} lies below {got:.2f}, not below {normal:g}.",
         )
     require(noise.equals(again["noise"]), "The same `seed` gives other noise on a second call.")
     require(not noise.equals(other["noise"]), "Another `seed` gives the same noise. Use the argument.")

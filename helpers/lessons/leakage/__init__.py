@@ -30,8 +30,7 @@ LESSON = Lesson(
     demos={
         "strongest_columns": "sorted(strongest_columns(X, y, folds[0][0], 5))",
         "sealed_pipeline": (
-            "cross_val_score(sealed_pipeline(2), loans.drop(columns='reminders'), is_bad, "
-            "scoring='roc_auc').mean()"
+            "cross_val_score(sealed_pipeline(2), loans.iloc[:, :3], is_bad, scoring='roc_auc').mean()"
         ),
         "peeks_at_truth": "peeks_at_truth(choose_on_all_rows, X, y, *folds[0])",
         "nested_aucs": "nested_aucs(search.estimator, {'max_depth': [2, 4, 8]}, X[:, :20], y, list(folds))",

@@ -59,14 +59,15 @@ def strongest_columns(cases: list[tuple[Fold, int]], seen: Json) -> str:
             continue
         require(
             chosen != _largest(np.abs(class_gaps(X, y)), count),
-            "These columns are the strongest on all rows, so the validation rows had a say in the choice.",
+            "These columns are the strongest on all rows, so the validation rows influence the choice.",
         )
         require(
             chosen not in (_largest(gaps, count), _largest(-gaps, count)),
             "You rank the gaps with their signs. A column is as useful when the other class lies higher.",
         )
         require(
-            chosen != _largest(-np.abs(gaps), count), "These are the weakest columns. Sorting goes upwards."
+            chosen != _largest(-np.abs(gaps), count),
+            "These are the weakest columns. A sort starts with the smallest.",
         )
         require(
             chosen != _largest(np.abs((2 * y[train] - 1) @ X[train]), count),
@@ -76,24 +77,24 @@ def strongest_columns(cases: list[tuple[Fold, int]], seen: Json) -> str:
             "These are not the columns with the widest gap between the class means on the training rows: "
             f"{len(chosen & _largest(np.abs(gaps), count))} of your {count} are among them."
         )
-    return "Each fold now makes its own choice, and its validation rows come to that choice as strangers."
+    return "Each fold now makes its own choice, and its validation rows take no part in that choice."
 
 
-class Gappy(NamedTuple):
+class TableWithNaN(NamedTuple):
     X: np.ndarray
     y: np.ndarray
     counts: tuple[int, int]
 
 
-def _gappy_table(rng: np.random.Generator) -> Gappy:
+def _table_with_nan(rng: np.random.Generator) -> TableWithNaN:
     """Columns of which the first three tell the classes apart, with some cells missing."""
     X, y = rng.normal(size=(80, 30)), np.arange(80) % 2
     X[:, :3] += 4 * y[:, None]
     X[rng.random(X.shape) < 0.05] = np.nan
-    return Gappy(X, y, (3, int(rng.integers(4, 10))))
+    return TableWithNaN(X, y, (3, int(rng.integers(4, 10))))
 
 
-def _describe_pipeline(answer: object, cases: Gappy) -> Json:
+def _describe_pipeline(answer: object, cases: TableWithNaN) -> Json:
     described = []
     for count in cases.counts:
         model = as_function(answer)(count)
@@ -115,8 +116,8 @@ def _describe_pipeline(answer: object, cases: Gappy) -> Json:
     return described
 
 
-@task("Seal the steps in a Pipeline", cases=_gappy_table, probe=_describe_pipeline)
-def sealed_pipeline(cases: Gappy, seen: Json) -> str:
+@task("Seal the steps in a Pipeline", cases=_table_with_nan, probe=_describe_pipeline)
+def sealed_pipeline(cases: TableWithNaN, seen: Json) -> str:
     for count, model in zip(cases.counts, seen, strict=True):
         require(not model["fitted"], "A step is already fitted. Leave all fitting to the cross-validation.")
         require(model["selectors"], "No step chooses columns, so the choice would have to be made outside.")

@@ -26,14 +26,19 @@ def leave_one_out_scores(targets: list[np.ndarray], seen: Json) -> str:
     for y, got in zip(targets, seen, strict=True):
         require(len(got) == len(y), f"You return {len(got)} scores for {len(y)} rows.")
         others = y.sum() - y
-        shares = others / (len(y) - 1)
-        require(not np.allclose(got, y.mean()), "Every row gets the share among all rows, itself included.")
+        fractions = others / (len(y) - 1)
+        require(not np.allclose(got, y.mean()), "Each row gets the fraction among all rows, itself included.")
         require(not np.allclose(got, others / len(y)), "You divide by all rows, but one of them is left out.")
-        require(not np.allclose(got, others), "These are counts of positive rows. The score is their share.")
-        require(not np.allclose(got, 1 - shares), "This is the share of negative rows, not of positive ones.")
-        require_close(got, shares, f"For `y = {y.tolist()}`, your share among the other rows")
+        require(
+            not np.allclose(got, others), "These are counts of positive rows. The score is their fraction."
+        )
+        require(
+            not np.allclose(got, 1 - fractions),
+            "This is the fraction of negative rows, not of positive ones.",
+        )
+        require_close(got, fractions, f"For `y = {y.tolist()}`, your fraction among the other rows")
     return (
-        "Leaving out a positive row lowers the share, so every positive row scores below every negative one."
+        "Leaving out a positive row lowers the fraction, so all positive rows score below all negative ones."
     )
 
 
@@ -59,7 +64,7 @@ def _mean_auc(table: pd.DataFrame, keys: list[str]) -> float:
     return float(np.mean([roc_auc_score(rows["truth"], rows["score"]) for _, rows in table.groupby(keys)]))
 
 
-@task("One AUC a fold", cases=_prediction_tables, probe=_mean_aucs, by_hand=("pooled_roc",))
+@task("One AUC for each fold", cases=_prediction_tables, probe=_mean_aucs, by_hand=("pooled_roc",))
 def auc_fold_by_fold(tables: list[pd.DataFrame], seen: Json) -> str:
     means = [_mean_auc(table, ["repeat", "fold"]) for table in tables]
     if np.allclose(seen, means):
@@ -74,7 +79,7 @@ def auc_fold_by_fold(tables: list[pd.DataFrame], seen: Json) -> str:
     )
     require(
         not np.allclose(seen, [_mean_auc(table, ["repeat"]) for table in tables]),
-        "You take one AUC a repeat, which still mixes the scores of its folds.",
+        "You take one AUC for each repeat, which still mixes the scores of its folds.",
     )
     raise NotYet(
         f"This is not the plain mean of the folds' own AUCs: you return {np.round(seen, 4).tolist()} for two "

@@ -73,7 +73,7 @@ def peeks_at_truth(fold: Fold, seen: Json) -> str:
     )
     require(
         not sealed["report"],
-        "You accuse a procedure that never reads the validation truth. "
+        "You report a leak in a procedure that never reads the validation truth. "
         "Its scores were the same in every run.",
     )
     require(leaky["report"], "You miss a procedure that is fitted on all rows, the validation rows included.")
@@ -82,7 +82,7 @@ def peeks_at_truth(fold: Fold, seen: Json) -> str:
     )
     require(
         reordered["report"],
-        "You miss a leak that hands the same scores to other rows, and so leaves their mean alone. "
+        "You miss a leak that gives the same scores to other rows, so that their mean stays the same. "
         "Compare the scores row by row.",
     )
     return "This test needs no view of the code, and no statistics: one changed score proves the leak."

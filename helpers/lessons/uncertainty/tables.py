@@ -1,4 +1,4 @@
-"""Tables that hold the estimates and intervals of many studies against their true values."""
+"""Tables that compare the estimates and intervals of many studies with their true values."""
 
 from collections.abc import Mapping
 

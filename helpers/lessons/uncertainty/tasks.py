@@ -82,9 +82,7 @@ def out_of_bag_split(draws: Draws, seen: Json) -> str:
             f"With {FEW_ROWS} rows you never draw position {min(never)}. "
             "`rng.integers` includes its lower end, and leaves out its upper end."
         )
-    return (
-        "A row escapes all n draws with a chance of about 1/e, so some 37% of the rows are left to score on."
-    )
+    return "All n draws miss a row with a probability of about 1/e, so about 37% of the rows are out of bag."
 
 
 def _estimates(rng: np.random.Generator) -> Pairs:
@@ -104,13 +102,13 @@ def bias_and_error(pairs: Pairs, seen: Json) -> str:
     for (estimates, true_values), (bias, typical) in zip(pairs, seen, strict=True):
         errors = estimates - true_values
         rmse = np.sqrt(np.mean(errors**2))
-        require(not np.isclose(bias, rmse), "The typical error stands first. Return the bias first.")
+        require(not np.isclose(bias, rmse), "You return the typical error first. Return the bias first.")
         require(
             not np.isclose(bias, [-errors.mean(), np.abs(errors).mean()]).any(),
             "Estimates that are too low must give a negative bias. "
             "Keep the sign of estimate minus true value.",
         )
-        require(not np.isclose(bias, 100 * errors.mean()), "Return shares, not percentage points.")
+        require(not np.isclose(bias, 100 * errors.mean()), "Return fractions, not percentage points.")
         require_close(bias, errors.mean(), "Your bias, the mean of the errors,")
         require(
             not np.isclose(typical, rmse**2),
@@ -120,8 +118,7 @@ def bias_and_error(pairs: Pairs, seen: Json) -> str:
             not np.isclose(
                 typical, [errors.std(), errors.std(ddof=1), estimates.std(), estimates.std(ddof=1)]
             ).any(),
-            "An SD measures scatter around the mean, "
-            "so it forgives a scheme that is always off by the same amount.",
+            "An SD measures scatter around the mean, so it misses an error that is the same in every study.",
         )
         require(
             not np.isclose(typical, np.abs(errors).mean()),
@@ -154,23 +151,23 @@ def _coverages(answer: object, cases: Pairs) -> Json:
 def measured_coverage(cases: Pairs, seen: Json) -> str:
     for (values, true_values), got in zip(cases, seen, strict=True):
         from_low, to_high = values.min(axis=1) <= true_values, true_values <= values.max(axis=1)
-        share = np.mean(from_low & to_high)
-        if np.isclose(got, share):
+        fraction = np.mean(from_low & to_high)
+        if np.isclose(got, fraction):
             continue
-        require(0 <= got <= 1, f"You return {got:g}. Coverage is a share, between 0 and 1.")
+        require(0 <= got <= 1, f"You return {got:g}. Coverage is a fraction, between 0 and 1.")
         require(
             got < 1,
             "You find no miss, but there are some. "
-            "Hold each interval against its own study's true value, at both ends.",
+            "Compare each interval with its own study's true value, at both ends.",
         )
-        require(not np.isclose(got, 1 - share), "This is the share of intervals that miss.")
+        require(not np.isclose(got, 1 - fraction), "This is the fraction of intervals that miss.")
         require(
             not np.isclose(got, [from_low.mean(), to_high.mean()]).any(),
             "You test only one end. An interval can lie too high or too low.",
         )
         covered = f"{np.sum(from_low & to_high)} of {len(values)} intervals contain their study's true value"
-        require_close(got, share, f"{covered}. Your coverage")
-    return "With this you can put any recipe for an interval to the test, instead of taking its 95% on trust."
+        require_close(got, fraction, f"{covered}. Your coverage")
+    return "With this function you can test any kind of interval, instead of trusting its 95%."
 
 
 def _fold_values(rng: np.random.Generator) -> FoldValues:
@@ -181,6 +178,10 @@ def _fold_values(rng: np.random.Generator) -> FoldValues:
 def corrected_interval(cases: FoldValues, seen: Json) -> str:
     for (values, k), (low, high) in zip(cases, seen, strict=True):
         require(
+            not np.isnan([low, high]).any(),
+            "Your interval is NaN. Check the number under the root, and the arguments of the quantile.",
+        )
+        require(
             low < high,
             f"You return {low:.3g} and {high:.3g}. The lower end comes first, and lies below the other.",
         )
@@ -190,7 +191,7 @@ def corrected_interval(cases: FoldValues, seen: Json) -> str:
         )
         m, sd = len(values), values.std(ddof=1)
         q, root = stats.t.ppf(0.975, m - 1), np.sqrt(1 / m + 1 / (k - 1))
-        slips = {
+        mistakes = {
             "You leave out the term for the overlap, so repeats still shrink the interval to nothing.": (
                 q * sd / np.sqrt(m)
             ),
@@ -209,12 +210,10 @@ def corrected_interval(cases: FoldValues, seen: Json) -> str:
         }
         margin = (high - low) / 2
         if not np.isclose(margin, q * sd * root, rtol=1e-3):
-            named = (slip for slip, wrong in slips.items() if np.isclose(margin, wrong, rtol=1e-3))
+            named = (text for text, wrong in mistakes.items() if np.isclose(margin, wrong, rtol=1e-3))
             widths = f"{2 * margin:.4g}, which differs from the formula's {2 * q * sd * root:.4g}"
             raise NotYet(next(named, f"With {m} values and k = {k}, your width is {widths}."))
-    return (
-        "However many repeats you add, the second term under the root stays, and so does most of the width."
-    )
+    return "The second term under the root allows for the training rows that the folds have in common."
 
 
 def _contests(rng: np.random.Generator) -> Contests:
