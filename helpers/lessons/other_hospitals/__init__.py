@@ -34,7 +34,9 @@ LESSON = Lesson(
         "auc_within": "auc_within(scored)",
         "hospital_splits": "[(len(train), len(test)) for train, test in hospital_splits(hospital)]",
         "external_table": "external_table(final, X[away], y[away], hospital[away])",
-        "intercept_shift": "intercept_shift(y[local].to_numpy(), final.predict_proba(X.loc[local])[:, 1])",
+        "intercept_shift": (
+            "np.round(intercept_shift(y[local].to_numpy(), final.predict_proba(X.loc[local])[:, 1]), 2)"
+        ),
         "net_benefit": "net_benefit(y[others].to_numpy(), corrected.predict_proba(X.loc[others])[:, 1], 0.4)",
     },
 )
