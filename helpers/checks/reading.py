@@ -103,7 +103,7 @@ def _require_names(needed: Sequence[str], present: Sequence[object], container: 
         if name not in present:
             others = [str(other) for other in present if other not in needed]
             nearest = get_close_matches(name, others, n=1) or others[:6]
-            found = f" It has {', '.join(f'`{other}`' for other in nearest)}." if nearest else ""
+            found = f" Instead, it has {', '.join(f'`{other}`' for other in nearest)}." if nearest else ""
             raise Unreadable(f"Your {container} has no {noun} `{name}`.{found}")
 
 

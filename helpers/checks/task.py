@@ -36,7 +36,8 @@ def require_close(got: ArrayLike, right: ArrayLike, what: str, tolerance: float 
     off = np.flatnonzero(~np.isclose(got, right, atol=tolerance))
     if off.size:
         yours, wanted = got.flat[off[0]], right.flat[off[0]]
-        digits = next(digits for digits in range(3, 18) if f"{yours:.{digits}g}" != f"{wanted:.{digits}g}")
+        least = 3 if max(abs(yours), abs(wanted)) < 999 else 7  # Fewer digits would give 2.2e+03.
+        digits = next(count for count in range(least, 18) if f"{yours:.{count}g}" != f"{wanted:.{count}g}")
         where = f" at position {off[0]}" if got.size > 1 else ""
         raise NotYet(f"{what} is {yours:.{digits}g}{where}, and should be {wanted:.{digits}g}.")
 

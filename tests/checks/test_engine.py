@@ -110,7 +110,11 @@ def test_native_stack_of_xgboost_is_left_out():
 
 @pytest.mark.parametrize(
     ("got", "words"),
-    [([1, 2.0001], "is 2.0001 at position 1, and should be 2."), ([1], "has the shape (1,)")],
+    [
+        ([1, 2.0001], "is 2.0001 at position 1, and should be 2."),
+        ([2201.5, 2], "is 2201.5 at"),
+        ([1], "has the shape (1,)"),
+    ],
 )
 def test_near_miss_shows_enough_digits_to_see_the_difference(got, words):
     with pytest.raises(NotYet, match=re.escape(words)):

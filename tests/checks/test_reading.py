@@ -48,7 +48,10 @@ def test_splitter_is_told_from_its_folds():
 @pytest.mark.parametrize(
     ("read", "words"),
     [
-        (lambda: as_dict({"auc": 1, "tresholds": 2, "model": 3}, ["thresholds"]), "It has `tresholds`."),
+        (
+            lambda: as_dict({"auc": 1, "tresholds": 2, "model": 3}, ["thresholds"]),
+            "Instead, it has `tresholds`.",
+        ),
         (lambda: as_numbers([1, "2"]), "item 1 is `'2'`"),
         (
             lambda: as_splits([([0], [1]), ([0], [1], [2])]),

@@ -23,6 +23,7 @@ from tests.lessons.given_cells import notebook_names
 OPERATORS = {
     ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Eq: ast.NotEq, ast.Add: ast.Sub,
     ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.Pow: ast.Mult, ast.BitAnd: ast.BitOr,
+    ast.NotEq: ast.Eq,
 }  # fmt: skip
 LOOKALIKES = {
     "any": "all", "mean": "sum", "sum": "mean", "std": "var", "maximum": "minimum", "iloc": "loc", "le": "lt",
@@ -60,7 +61,7 @@ def _changes(node, variables):
             yield {"id": LOOKALIKES[name]}
         case ast.Attribute(attr=name) if name in LOOKALIKES:
             yield {"attr": LOOKALIKES[name]}
-        case ast.Compare(left, [operator], [right]):
+        case ast.Compare(left, [operator], [right]) if type(operator) in OPERATORS:
             yield {"ops": [OPERATORS[type(operator)]()]}
             yield {"left": right, "comparators": [left]}
         case ast.BinOp(op=operator) if type(operator) in OPERATORS:
