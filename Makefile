@@ -20,7 +20,7 @@ lint: .venv/test.installed
 	$(BIN)/foldwise build --check
 
 test-slow: .venv/test.installed
-	$(PYTEST) -n auto -m slow tests
+	$(PYTEST) -n auto --dist loadfile -m slow tests
 
 test-browser: .venv/dev.installed
 	$(PYTEST) -m browser tests/browser

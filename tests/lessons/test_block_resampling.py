@@ -10,6 +10,8 @@ from helpers import audit_folds, load_breast_cancer_ids, load_vowel
 from helpers.lessons import block_resampling as lesson
 from helpers.lessons.block_resampling.explorer import mean_accuracies
 
+pytestmark = pytest.mark.slow
+
 CANCER, VOWELS = load_breast_cancer_ids(), load_vowel()
 SEEDS = range(3)
 

@@ -13,6 +13,8 @@ from helpers import evaluate, load_mtcars, make_folds
 from helpers.lessons import custom_measures as lesson
 from tests.lessons.course import ROOT, namespace_after, solution
 
+pytestmark = pytest.mark.slow
+
 NAME = "03_custom_measures"
 MLR3 = json.loads((ROOT / "tests/reference/mlr3_measures_regression.json").read_text(encoding="utf-8"))
 CARS = load_mtcars().set_index("model")

@@ -11,6 +11,8 @@ from helpers import evaluate
 from helpers.lessons.feature_stability import Rankings, explore_ranks, heart_study, rank_summary
 from helpers.lessons.feature_stability.prepared import SEED, auc_drops
 
+pytestmark = pytest.mark.slow
+
 LEADERS = {"thal", "cp", "ca"}
 rankings = cache(Rankings)
 

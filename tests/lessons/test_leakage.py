@@ -15,6 +15,8 @@ from helpers.lessons.leakage import auc_with_sealed_search, loans_with_reminders
 from helpers.lessons.leakage.explorer import KEPT, ROWS, WIDTHS, _fold_aucs, selection_aucs
 from tests.lessons.given_cells import notebook_names
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def lesson():

@@ -23,6 +23,8 @@ from helpers.lessons.other_hospitals import (
 from tests.lessons.given_cells import notebook_names
 from tests.stored import run
 
+pytestmark = pytest.mark.slow
+
 X, y, hospital = hospital_patients()
 
 

@@ -12,6 +12,8 @@ from helpers.checks import Outcome, assess
 from helpers.lessons.pooled_roc import LESSON, Study, prepared, redrawn_aucs
 from tests.lessons.course import model_answers, namespace_after, solution
 
+pytestmark = pytest.mark.slow
+
 NAME = LESSON.name
 SUBSETS = ("train", "validation", "test")
 

@@ -17,6 +17,8 @@ from helpers.lessons.precision_recall_and_costs import (
     with_more_good_loans,
 )
 
+pytestmark = pytest.mark.slow
+
 REFUSE_EVERYONE = 0.7
 
 

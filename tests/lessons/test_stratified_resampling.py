@@ -12,6 +12,8 @@ from helpers import load_german_credit
 from helpers.lessons import stratified_resampling as lesson
 from helpers.lessons.stratified_resampling.prepared import chance_of_empty_fold
 
+pytestmark = pytest.mark.slow
+
 CREDIT = load_german_credit()
 IS_BAD = CREDIT["credit_risk"] == "bad"
 

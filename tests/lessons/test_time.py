@@ -19,6 +19,8 @@ from helpers.lessons.time import (
 )
 from tests.stored import run
 
+pytestmark = pytest.mark.slow
+
 past, future = past_and_future()
 X, y = past[FEATURES], past["rentals"]
 

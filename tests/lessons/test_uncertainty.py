@@ -20,6 +20,8 @@ from helpers.lessons.uncertainty import (
 from helpers.lessons.uncertainty.intervals import toolkit_default
 from tests.lessons.given_cells import notebook_names
 
+pytestmark = pytest.mark.slow
+
 X, y = draw_study(0)
 
 

@@ -19,7 +19,7 @@ from sklearn.model_selection import (
 from sklearn.svm import LinearSVC
 
 from helpers import Measure, list_measures, pooled_roc, register_measure
-from helpers.measures import registry
+from helpers.measures import built_in, registry
 from helpers.measures.registry import get_measure, score_folds
 from tests.examples import table
 from tests.stored import CLEVELAND_MODELS, cleveland, frame_of, reference, run
@@ -82,7 +82,9 @@ MLR3_CLASSIFICATION = {
 
 @pytest.fixture(autouse=True)
 def fresh_registry(monkeypatch):
-    monkeypatch.setattr(registry, "_registry", dict(registry._registry))
+    """Without the measures that the answers to lesson 3 have registered in this process."""
+    measures = built_in.BUILT_IN + built_in.FOR_TWO_CLASSES
+    monkeypatch.setattr(registry, "_registry", {measure.name: measure for measure in measures})
 
 
 @pytest.mark.parametrize("case", REGRESSION["cases"].values(), ids=REGRESSION["cases"])
