@@ -6,7 +6,7 @@ from tests.checkout import ROOT
 from tests.instructor.handing_in import LESSON, RIGHT, START, WRONG, folder_of, worked
 
 SUBMISSIONS = ROOT / "examples" / "class" / "submissions"
-NOTE = "*A made-up submission, for trying the grader. The lesson's text and hints are left out.*"
+NOTE = "# A made-up submission, for trying the grader. The lesson's text and hints are left out.\n"
 
 # Anybody with the repository can read these, so only two tasks of lesson 1 are answered rightly.
 ROLES = 'credit_roles = {{"features": {}, "target": "credit_risk", "stratum": "credit_risk"}}'
@@ -19,7 +19,7 @@ ASKS_FOR_INPUT = 'n_shuffles = int(input("How many shuffles? "))'
 
 def _file(student, lesson, answers, written=()):
     notebook = worked(lesson, answers, written=written, student=student, brief=True)
-    notebook.cells.insert(0, nbformat.v4.new_markdown_cell(NOTE))
+    notebook.cells[0].source = NOTE + notebook.cells[0].source
     # Numbered afresh, so that a new paragraph in the lesson does not change these files.
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
