@@ -128,9 +128,8 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> NDArray[Any]:
         """Probabilities in the order of ``classes_``, from the best round."""
         output = self._output(X)
-        return (output if output.ndim == 2 else np.column_stack([1 - output, output]))[
-            :, self.order_.argsort()
-        ]
+        probabilities = output if output.ndim == 2 else np.column_stack([1 - output, output])
+        return probabilities[:, self.order_.argsort()]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy for a classifier, and R² for a regressor."""
@@ -197,9 +196,8 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
         if is_odd and not isinstance(self.estimator, Pipeline):
             check_array(table)  # Raises scikit-learn's usual error.
         # The check is as slow as a prediction, and an array with the right columns does not need it.
-        is_as_fitted = isinstance(table, np.ndarray) and table.shape[1:] == (
-            vars(self).get("n_features_in_"),
-        )
+        n_features = vars(self).get("n_features_in_")
+        is_as_fitted = isinstance(table, np.ndarray) and table.shape[1:] == (n_features,)
         if len(table.shape) == 2 and (how["reset"] or not is_as_fitted or hasattr(self, "feature_names_in_")):
             validate_data(self, table, skip_check_array=True, **how)
         return table

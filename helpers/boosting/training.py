@@ -19,6 +19,13 @@ MAXIMIZED = ("auc", "pre", "map", "ndcg")  # Prefixes of XGBoost's metrics to ma
 Rows = tuple[Any, NDArray[Any]]
 
 
+class TrainingBooster(xgb.Booster):
+    """Keeps the features' names and types in Python. XGBoost reads them from C++ six times in each round."""
+
+    feature_names: Any = None
+    feature_types: Any = None
+
+
 def check_can_stop(model: Any, patience: int) -> None:
     """Refuse a model with settings that `boost` does not support."""
     if type(model) not in (xgb.XGBClassifier, xgb.XGBRegressor):
@@ -45,7 +52,7 @@ def boost(model: Any, train: Rows, stop: Rows, labels: Any, patience: int, min_d
     how = {name: getattr(model, name) for name in ("missing", "feature_types", "enable_categorical")}
     rows = xgb.DMatrix(*train, nthread=model.n_jobs, feature_weights=model.feature_weights, **how)
     stopping_rows = xgb.DMatrix(*stop, nthread=model.n_jobs, **how)
-    booster = xgb.Booster(booster_settings(model, labels), [rows, stopping_rows])
+    booster: xgb.Booster = TrainingBooster(booster_settings(model, labels), [rows, stopping_rows])
     gradient = (lambda raw, _: model.objective(rows.get_label(), raw)) if callable(model.objective) else None
     watch = watcher(model, stopping_rows, train[1], labels)
     callbacks = copy.deepcopy(model.callbacks or [])
@@ -72,16 +79,16 @@ def boost(model: Any, train: Rows, stop: Rows, labels: Any, patience: int, min_d
             "eval_metric is undefined on the stopping rows, which probably hold only one class. "
             "Leave it at its default, or raise fraction."
         )
-    booster = booster[: best_round + 1]
+    booster = booster[: best_round + 1]  # A slice is an ordinary Booster.
+    booster.feature_names, booster.feature_types = rows.feature_names, rows.feature_types
     booster.set_attr(best_iteration=str(best_round), best_score=str(best_value))
     return booster
 
 
 def booster_settings(model: Any, labels: Any) -> dict[str, Any]:
     """The model's settings as its booster takes them."""
-    settings = {name: getattr(model, name) for name in setting_names(labels is not None)} | vars(model).get(
-        "kwargs", {}
-    )
+    settings = {name: getattr(model, name) for name in setting_names(labels is not None)}
+    settings |= vars(model).get("kwargs", {})
     if not isinstance(model.random_state, int | None):
         settings["random_state"] = model.get_params()["random_state"]  # Draws a seed from a generator.
     if labels is not None and (len(labels) > 2 or model.objective == "multi:softmax"):
@@ -117,16 +124,10 @@ def watcher(model: Any, rows: xgb.DMatrix, train_y: NDArray[Any], labels: Any) -
         name, is_gain = metric.name, not metric.minimize
         metric = as_metric(metric, labels, is_raw or model.objective == "binary:logitraw")
     else:
-        name, is_gain = (
-            getattr(metric, "__name__", "metric"),
-            rewards_good_predictions(metric, train_y, labels),
-        )
-    truth = rows.get_label()
-    return lambda booster: (
-        name,
-        metric(truth, booster.predict(rows, output_margin=is_raw)),
-        -1 if is_gain else 1,
-    )
+        name = getattr(metric, "__name__", "metric")
+        is_gain = rewards_good_predictions(metric, train_y, labels)
+    truth, sign = rows.get_label(), -1 if is_gain else 1
+    return lambda booster: (name, metric(truth, booster.predict(rows, output_margin=is_raw)), sign)
 
 
 def as_metric(measure: Measure, labels: Any, gets_margins: bool) -> Callable[..., float]:
