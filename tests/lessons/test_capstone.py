@@ -12,7 +12,7 @@ from helpers import make_folds
 from helpers.checks import Outcome, assess
 from helpers.instructor.building import tags
 from helpers.lessons.capstone import LESSON, made_up_visits
-from tests.lessons.course import exercise, tagged
+from tests.lessons.course import exercise, solution, tagged
 from tests.lessons.given_cells import notebook_names
 
 STEPS = ("target", "features", "folds", "screen", "scores", "interval")
@@ -75,7 +75,13 @@ def test_the_drafts_interval_is_about_a_third_as_wide_around_the_same_figure():
 
 
 def test_the_model_answer_quotes_the_interval_of_the_model_report():
-    assert names()["refereed_report"](names()["visits"]) == pytest.approx((0.45, 0.23, 0.64), abs=0.01)
+    """nbval holds the stored output to the code, and this holds the text to the stored output."""
+    notebook = solution("09_capstone")
+    estimate, low, high = re.search(
+        r"report\(visits\)` gives `\((.+?), (.+?), (.+?)\)", str(notebook)
+    ).groups()
+    text = " ".join(" ".join(cell.source.split()) for cell in tagged(notebook, "written"))
+    assert estimate in text and f"{low} to {high}" in text
 
 
 def test_a_report_made_of_the_repaired_steps_passes():

@@ -1,5 +1,6 @@
 """Tasks 1 to 3: clean the table, lock away a test set, and make the folds."""
 
+import dis
 import inspect
 from types import FunctionType
 
@@ -13,6 +14,7 @@ from helpers.lessons.pooled_roc.prepared import N_REPEATS, N_SPLITS, SEED, Study
 from helpers.lessons.splits import require_seed
 
 FOLD_SEED = 7
+LOADS_A_NUMBER = ("LOAD_CONST", "LOAD_SMALL_INT")  # Python 3.14 keeps small integers out of the constants.
 
 Tables = list[pd.DataFrame]
 
@@ -96,7 +98,7 @@ def _names_seed(answer: object) -> bool:
     if not isinstance(answer, FunctionType):
         return False
     values = [
-        *answer.__code__.co_consts,
+        *(step.argval for step in dis.get_instructions(answer) if step.opname in LOADS_A_NUMBER),
         *(answer.__defaults__ or ()),
         *inspect.getclosurevars(answer).globals.values(),
     ]
