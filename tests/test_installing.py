@@ -51,7 +51,8 @@ def test_installed_course_hands_out_runs_checks_and_grades(source, tmp_path):
     assert f"with your work or from another release: {mine.name}" in run("foldwise init work")
     assert mine.read_bytes() == (ROOT / "solutions" / mine.name).read_bytes()
 
-    run(f"pip install 'foldwise[instructor]' && foldwise grade '{mine}' --out marks")
+    shutil.copy(mine, home / "student-a.ipynb")
+    run("pip install 'foldwise[instructor]' && foldwise grade student-a.ipynb --out marks")
     with (home / "marks" / "gradebook.csv").open(encoding="utf-8-sig") as gradebook:
         (row,) = csv.DictReader(gradebook)
-    assert (row["status"], float(row["auto_points"])) == ("graded", 1)
+    assert (row["student"], row["status"], float(row["auto_points"])) == ("student-a", "graded", 1)
