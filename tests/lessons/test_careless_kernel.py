@@ -1,12 +1,14 @@
 """In a real kernel, among a student's scratch variables and slips."""
 
+from copy import deepcopy
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
 from helpers.checks.given_cells import made_names
 from helpers.instructor.building import tags
-from tests.lessons.course import exercise, solution, tagged
+from tests.lessons.course import exercise, tagged
 
 LESSON = "03_custom_measures"
 
@@ -30,12 +32,12 @@ def test_given_cells_give_the_same_results_whatever_the_student_has_assigned(tmp
             names |= made_names(cell.source)
             cells.append(nbformat.v4.new_code_cell(f"{' = '.join(sorted(names))} = 'scratch'"))
     cells.append(nbformat.v4.new_code_cell("assert check == cars == 'scratch'"))
-    stored = {cell.id: cell for cell in solution(LESSON).cells}
-    compared = [cell for cell in executed(cells[:-2] + cells[-1:], tmp_path) if cell.id in stored]
+    undisturbed = {cell.id: cell for cell in executed(deepcopy(cells[:-1:2]), tmp_path)}
+    compared = [cell for cell in executed(cells[:-2] + cells[-1:], tmp_path) if cell.id in undisturbed]
     for cell in compared[1:]:
         if not cell.source.startswith(("check(", "guess(", "progress(")):
             results = [text for text in texts(cell) if not text.startswith("You have changed")]
-            assert "".join(results) == "".join(texts(stored[cell.id]))
+            assert "".join(results) == "".join(texts(undisturbed[cell.id]))
     assert any("You have changed `X`" in text for cell in compared for text in texts(cell))
 
 
