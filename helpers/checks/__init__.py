@@ -11,6 +11,7 @@ from helpers.checks.reading import (
     as_parts,
     as_splits,
     as_table,
+    number_for_each_case,
     plain,
 )
 from helpers.checks.task import (
@@ -48,6 +49,7 @@ __all__ = [
     "assess",
     "decide",
     "equals_if_rounded",
+    "number_for_each_case",
     "observe",
     "plain",
     "refuse_known_mistakes",

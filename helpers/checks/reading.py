@@ -73,6 +73,11 @@ def as_labels(value: object, wanted: str = "a list of values") -> list[Json]:
     return plain(value if isinstance(value, np.ndarray) else list(value))
 
 
+def number_for_each_case(answer: object, cases: Iterable[Sequence[Any]]) -> Json:
+    """The whole probe for a function that returns one number. Each case holds its arguments."""
+    return [as_number(as_function(answer)(*case)) for case in cases]
+
+
 def as_numbers(value: object, wanted: str = "a flat list or array of numbers") -> list[float]:
     """The items of a flat container of numbers."""
     items = as_labels(value, wanted)

@@ -9,7 +9,7 @@ from helpers.checks import (
     Unreadable,
     as_function,
     as_labels,
-    as_number,
+    number_for_each_case,
     refuse_known_mistakes,
     require,
     require_close,
@@ -67,11 +67,7 @@ def _numbers(rng: np.random.Generator) -> Pairs:
     return pairs
 
 
-def _values(answer: object, pairs: Pairs) -> Json:
-    return [as_number(as_function(answer)(truth, prediction)) for truth, prediction in pairs]
-
-
-@task("Write the larger error", cases=_numbers, probe=_values, by_hand=("ready_loss",))
+@task("Write the larger error", cases=_numbers, probe=number_for_each_case, by_hand=("ready_loss",))
 def larger_error(pairs: Pairs, seen: Json) -> str:
     for (truth, prediction), got in zip(pairs, seen, strict=True):
         if np.isclose(got, ready_loss(truth, prediction), atol=ROUNDING):
@@ -109,7 +105,7 @@ def _description(answer: object, pairs: Pairs) -> Json:
         **fields,
         "registered": registered,
         "old function": None if current is answer.function else name,
-        "values": _values(answer.function, pairs),
+        "values": number_for_each_case(answer.function, pairs),
     }
 
 
@@ -141,7 +137,7 @@ def _decisions(rng: np.random.Generator) -> Pairs:
     return [(truth, prediction), (truth, truth.copy()), (truth, np.full_like(truth, "bad"))]
 
 
-@task("Put a price on each error", cases=_decisions, probe=_values, by_hand=("mean_cost",))
+@task("Put a price on each error", cases=_decisions, probe=number_for_each_case, by_hand=("mean_cost",))
 def cost_per_loan(pairs: Pairs, seen: Json) -> str:
     cost = np.array([mean_cost(*pair) for pair in pairs])
     n_wrong, n_loans = (

@@ -10,8 +10,8 @@ from helpers.checks import (
     ROUNDING,
     Json,
     as_function,
-    as_number,
     as_table,
+    number_for_each_case,
     refuse_known_mistakes,
     require,
     require_close,
@@ -74,10 +74,6 @@ def external_table(studies: Studies, seen: Json) -> str:
     return "Nothing was fitted on these patients, so they show what another hospital would get."
 
 
-def _numbers(answer: object, cases: Risks | Decisions) -> Json:
-    return [as_number(as_function(answer)(*case)) for case in cases]
-
-
 def _risks(rng: np.random.Generator) -> Risks:
     """Risks that are too low, and then risks that are too high."""
     return [
@@ -86,7 +82,7 @@ def _risks(rng: np.random.Generator) -> Risks:
     ]
 
 
-@task("Correct the intercept", cases=_risks, probe=_numbers, by_hand=("matching_shift",))
+@task("Correct the intercept", cases=_risks, probe=number_for_each_case, by_hand=("matching_shift",))
 def intercept_shift(cases: Risks, seen: Json) -> str:
     for (truth, risk), got in zip(cases, seen, strict=True):
         right, ill, expected = matching_shift(truth, risk), truth.mean(), risk.mean()
@@ -124,7 +120,7 @@ def _decisions(rng: np.random.Generator) -> Decisions:
     return cases
 
 
-@task("Net benefit", cases=_decisions, probe=_numbers, by_hand=("pooled_net_benefit",))
+@task("Net benefit", cases=_decisions, probe=number_for_each_case, by_hand=("pooled_net_benefit",))
 def net_benefit(cases: Decisions, seen: Json) -> str:
     for (truth, risk, threshold), got in zip(cases, seen, strict=True):
         n, treated, weight = len(truth), risk >= threshold, threshold / (1 - threshold)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from helpers.checks import ROUNDING, Json, Lesson, as_function, as_number, require, task
+from helpers.checks import ROUNDING, Json, Lesson, number_for_each_case, require, task
 
 Pairs = list[tuple[np.ndarray, np.ndarray]]
 
@@ -17,11 +17,7 @@ def _label_pairs(rng: np.random.Generator) -> Pairs:
     return pairs
 
 
-def _shares(answer: object, pairs: Pairs) -> Json:
-    return [as_number(as_function(answer)(truth, prediction)) for truth, prediction in pairs]
-
-
-@task("The fraction of right predictions", cases=_label_pairs, probe=_shares)
+@task("The fraction of right predictions", cases=_label_pairs, probe=number_for_each_case)
 def share_correct(pairs: Pairs, seen: Json) -> str:
     right = np.array([np.sum(truth == prediction) for truth, prediction in pairs])
     shares = right / [len(truth) for truth, _ in pairs]

@@ -14,8 +14,8 @@ from helpers.checks import (
     Unreadable,
     as_function,
     as_labels,
-    as_number,
     as_numbers,
+    number_for_each_case,
     refuse_known_mistakes,
     require,
     require_close,
@@ -49,11 +49,12 @@ def _histories(rng: np.random.Generator) -> Histories:
     return cases
 
 
-def _errors(answer: object, cases: Histories) -> Json:
-    return [as_number(as_function(answer)(*case)) for case in cases]
-
-
-@task("The error of the last known value", cases=_histories, probe=_errors, by_hand=("error_of_repeating",))
+@task(
+    "The error of the last known value",
+    cases=_histories,
+    probe=number_for_each_case,
+    by_hand=("error_of_repeating",),
+)
 def last_value_error(cases: Histories, seen: Json) -> str:
     for (values, splits), got in zip(cases, seen, strict=True):
         right = error_of_repeating(values, splits)
