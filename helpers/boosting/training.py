@@ -19,11 +19,25 @@ MAXIMIZED = ("auc", "pre", "map", "ndcg")  # Prefixes of XGBoost's metrics to ma
 Rows = tuple[Any, NDArray[Any]]
 
 
+# XGBoost reads the features' names and types and the number of rows from C++ twice in each round. Each read
+# hands Python's lock to another thread, which is slow. These two classes keep the values in Python.
 class TrainingBooster(xgb.Booster):
-    """Keeps the features' names and types in Python. XGBoost reads them from C++ six times in each round."""
-
     feature_names: Any = None
     feature_types: Any = None
+
+
+class TrainingRows(xgb.DMatrix):
+    feature_names: Any = None
+    feature_types: Any = None
+
+    def __init__(self, rows: Rows, model: Any) -> None:
+        self.n_rows = len(rows[1])
+        names = "missing", "feature_types", "feature_weights", "enable_categorical"
+        super().__init__(*rows, nthread=model.n_jobs, **{name: getattr(model, name) for name in names})
+        vars(xgb.DMatrix)["feature_types"].fset(self, self.feature_types)  # C++ needs them for categories.
+
+    def num_row(self) -> int:
+        return self.n_rows
 
 
 def check_can_stop(model: Any, patience: int) -> None:
@@ -49,9 +63,7 @@ def check_can_stop(model: Any, patience: int) -> None:
 
 def boost(model: Any, train: Rows, stop: Rows, labels: Any, patience: int, min_delta: float) -> xgb.Booster:
     """The trees up to the best round. For a classifier, class ``i`` of the rows is ``labels[i]``."""
-    how = {name: getattr(model, name) for name in ("missing", "feature_types", "enable_categorical")}
-    rows = xgb.DMatrix(*train, nthread=model.n_jobs, feature_weights=model.feature_weights, **how)
-    stopping_rows = xgb.DMatrix(*stop, nthread=model.n_jobs, **how)
+    rows, stopping_rows = TrainingRows(train, model), TrainingRows(stop, model)
     booster: xgb.Booster = TrainingBooster(booster_settings(model, labels), [rows, stopping_rows])
     gradient = (lambda raw, _: model.objective(rows.get_label(), raw)) if callable(model.objective) else None
     watch = watcher(model, stopping_rows, train[1], labels)
