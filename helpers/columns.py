@@ -9,7 +9,8 @@ import pandas as pd
 from .inputs import Floats, listing
 
 MOST_NUMBERED_LEVELS = 10  # More different values that start with a number are taken for measurements.
-NUMBER_WITH_UNIT = r"^\W*\d[\d\W]*(\D*)$"
+NUMBER_WITH_UNIT = r"^(?:[A-Z]{3} )?\W*\d[\d\W]*(\D.*|)$"  # Such as "USD 12", "12,5" or "90 m2".
+DATE = r"\d\d?\W\w{3,9}\W\d\d|\w{3,9} \d\d?, \d{4}|\d{4}-\d\d-\d\d"  # 24-Jun-23, Jun 24, 2023, 2023-06-24
 NOT_A_LEVEL = r"\W*(n\W?[ad]|nan|null|missing|unknown)?\W*|[<>≤≥]=? ?[\d.,]+|-?\d+,\d+"
 
 
@@ -49,7 +50,8 @@ def read_text(column: pd.Series) -> pd.Series:
     words = counts[pd.to_numeric(counts.index, errors="coerce").isna()]
     numbered = max(counts.index.str.extract(NUMBER_WITH_UNIT, expand=False).value_counts(), default=0)
     is_slip = words.index.str.fullmatch(NOT_A_LEVEL, case=False).all() or words.sum() < counts.sum() / 20
-    # As categories, measurements would lose their order without a word.
+    numbered = max(numbered, counts.index.str.match(DATE).sum())
+    # As categories, measurements and dates would lose their order without a word.
     if numbered > len(counts) / 2 and (numbered > MOST_NUMBERED_LEVELS or (len(counts) > 2 and is_slip)):
         raise ValueError(
             f"The column {column.name!r} holds numbers mixed with the text {listing(words.index, 3)}. "
@@ -69,16 +71,19 @@ def read_like(column: pd.Series, like: pd.Series) -> pd.Series:
         new = [value for value in column.dropna().unique() if value not in levels]
         dtype = pd.CategoricalDtype([*levels, *new], like.cat.ordered) if is_category else like.dtype
         return column.astype(dtype)
-    if column.dtype.kind == like.dtype.kind or (is_number(column.dtype) and is_number(like.dtype)):
+    if column.dtype == like.dtype or (is_number(column.dtype) and is_number(like.dtype)):
         return column
     with suppress(ValueError, TypeError):
         if is_number(like.dtype) and column.dtype.kind in "OU":
             return pd.Series(as_numbers(respell(column, [False, True])), index=column.index)
-        if like.dtype.kind in "mM" and (column.dtype.kind in "OU" or column.isna().all()):
+        if like.dtype.kind in "mM" and (
+            column.dtype.kind in ("O", "U", like.dtype.kind) or column.isna().all()
+        ):
             values = column.astype(object)
             if like.dtype.kind == "m":
-                return pd.to_timedelta(values)
-            return pd.to_datetime(values, format="ISO8601", utc=True).dt.tz_convert(like.dt.tz)
+                return pd.to_timedelta(values).astype(like.dtype)
+            dates = pd.to_datetime(values, format="ISO8601", utc=True)
+            return dates.dt.tz_convert(like.dt.tz).astype(like.dtype)
     read_text(column.rename(like.name))  # It has the better message for a slip among numbers.
     raise ValueError(
         f"The column {like.name!r} has the type {like.dtype} in the training rows, but the new rows hold "
@@ -92,7 +97,7 @@ def respell(column: pd.Series, levels: Any) -> pd.Series:
     def meaning(value: Any) -> Any:
         with suppress(ValueError, TypeError):
             return float(str(value))
-        return str(value)
+        return str(value).lower()  # pandas reads "true", "True" and "TRUE" as True.
 
     values, known = column.astype(object), set(levels)
     # Only a value of the other type is matched, so the texts "01" and "1" stay two levels.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -204,6 +204,39 @@ def as_target(y: Any, name: str = "y") -> NDArray[Any]:
     if target.dtype.kind == "f" and np.isinf(target).any():
         raise ValueError(f"{name} has infinite values. Replace them, or drop those rows.")
     return target
+
+
+class Rows(NamedTuple):
+    """A table and its target, with each row's group as a code and the id for each code."""
+
+    table: Any
+    target: NDArray[Any]
+    groups: Integers | None
+    group_ids: pd.Index | None
+
+
+def read_rows(X: Any, y: Any, groups: Any, suffix: str = "") -> Rows:
+    """Convert the three, and check that they belong together. `suffix` is added to their names in errors."""
+    table, target = as_table(X, f"X{suffix}"), as_target(y, f"y{suffix}")
+    codes, ids = (None, None) if groups is None else encode(as_columns(groups, f"groups{suffix}"))
+    check_same_rows(
+        **{f"X{suffix}": X if is_polars(X) else table, f"y{suffix}": y, f"groups{suffix}": groups}
+    )
+    return Rows(table, target, codes, ids)
+
+
+def as_codes(y: NDArray[Any], labels: list[Any] | None, name: str) -> NDArray[Any]:
+    """Each value's position in the sorted labels. Without labels, the values of a regression."""
+    if labels is None:
+        if y.dtype.kind not in "biuf":
+            raise ValueError(f"A regressor needs numbers, but {name} holds {listing(pd.unique(y), 3)}.")
+        return y.astype(float)
+    codes, found = pd.factorize(y, use_na_sentinel=False)
+    if unknown := [label for label in found if label not in labels]:
+        raise ValueError(
+            f"{name} has the label {listing(unknown)}, but the model knows the labels {listing(labels)}."
+        )
+    return np.array([labels.index(label) for label in found], dtype=np.int32)[codes]
 
 
 def looks_continuous(values: pd.Series) -> bool:

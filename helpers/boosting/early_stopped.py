@@ -17,19 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..folds.inner import fit_with_groups, hold_back, hold_back_latest, takes_groups
-from ..inputs import (
-    Integers,
-    as_columns,
-    as_table,
-    as_target,
-    check_same_rows,
-    encode,
-    hash_rows,
-    is_polars,
-    resolve_positive,
-    take,
-    whole_number,
-)
+from ..inputs import Integers, as_table, hash_rows, is_polars, read_rows, resolve_positive, take, whole_number
 from .models import is_xgboost, prepare_fit
 
 
@@ -95,10 +83,10 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
 
         check_can_stop(model, self.patience)
         table = self._checked_table(X, y=y, reset=True)
-        target = as_target(y if getattr(y, "ndim", None) == 1 else column_or_1d(y, warn=True))
-        check_same_rows(X=table, y=y if hasattr(y, "__len__") else target, groups=groups)
+        y = y if getattr(y, "ndim", None) == 1 else column_or_1d(y, warn=True)
+        _, target, codes, _ = read_rows(table, y, groups)
         self.order_: Any = self._learn_classes(target) if hasattr(model, "predict_proba") else None
-        codes = find_copies(table, target) if groups is None else encode(as_columns(groups, "groups"))[0]
+        codes = find_copies(table, target) if groups is None else codes
         if self.latest:
             times = np.arange(len(target)) if groups is None else np.asarray(groups)
             held_back = hold_back_latest(times, self.fraction)

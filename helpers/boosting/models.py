@@ -39,6 +39,7 @@ class TableCoder:
         X = as_table(X, "X")
         self.types, self.is_needed = model.feature_types, False
         self.offsets: Any = None
+        self.seen_levels: Any = None
         self.names = X.columns if isinstance(X, pd.DataFrame) else None
         constraints = model.monotone_constraints, model.interaction_constraints
         self.keeps_names = self.names is not None and any(isinstance(c, dict | list) for c in constraints)
@@ -56,6 +57,8 @@ class TableCoder:
             self.is_needed = not X.has_sorted_indices  # XGBoost crashes on such rows, which SMOTE makes.
         elif X.ndim == 2:
             self.find_offsets(X, model.missing)
+            if self.types is not None and "c" in self.types:
+                self.seen_levels, self.is_needed = np.unique(self.levels_of(X)), True
 
     def find_offsets(self, matrix: Any, missing: float) -> None:
         """Find the columns, such as timestamps, whose differences would vanish in 32 bits."""
@@ -67,8 +70,13 @@ class TableCoder:
         if crowded.any() and np.isnan(missing):
             self.offsets, self.is_needed = np.where(crowded, low, 0), True  # The trees stay the same.
 
+    def levels_of(self, matrix: Any) -> Any:
+        """For each cell of the categorical columns, a number that stands for its column and its code."""
+        columns = np.flatnonzero(np.array(self.types) == "c")
+        return np.nan_to_num(matrix[:, columns], nan=-1).astype(np.intp) * len(self.types) + columns
+
     def as_matrix(self, frame: pd.DataFrame) -> Any:
-        """Replace categories by their codes. A level that the training rows did not have becomes NaN."""
+        """Replace categories by their codes, and dates by seconds."""
         if all(map(is_number, frame.dtypes)):
             return frame.to_numpy(dtype=float, na_value=np.nan)
         matrix = np.empty(frame.shape)
@@ -85,6 +93,11 @@ class TableCoder:
             raise ValueError(f"The model was fitted on the columns {listing(self.names)}, in that order.")
         if self.like is not None:
             X = self.as_matrix(read_columns(pd.DataFrame(X), self.like))
+        if self.seen_levels is not None:
+            # XGBoost would place an unseen level by its code. Ids in the order of the target would leak.
+            is_new = np.zeros(X.shape, dtype=bool)
+            is_new[:, np.array(self.types) == "c"] = ~np.isin(self.levels_of(X), self.seen_levels)
+            X = np.where(is_new, np.nan, X)
         if self.offsets is not None:
             X = X - self.offsets
         return pd.DataFrame(X, columns=self.names) if self.keeps_names else X

@@ -21,6 +21,14 @@ SPLITS_LOOKED_AT = 50
 IF_DIFFERENT = "If all rows really are different people, say so with groups=np.arange(len(X))"
 
 
+def check_copies(tables: list[Any], truth: NDArray[Any], folds: Folds) -> None:
+    """Look for copies within `X`, and between `X` and any test table."""
+    if folds.groups is None:
+        check_copies_across_folds(tables[0], truth, folds)
+        for X_test in tables[1:]:
+            check_copies_in_test(tables[0], X_test)
+
+
 def check_copies_in_test(X: Any, X_test: Any) -> None:
     """Refuse test rows that are also in `X`, if there are more than the duplicates within `X` explain."""
     known, tested = pd.Index(hash_rows(X)), pd.Index(hash_rows(X_test)).unique()
@@ -62,7 +70,8 @@ def true_copies(X: Any, truth: NDArray[Any], kind: Integers) -> Bools:
     has_near_miss = [pd.Index(hash_rows(columns[:, start::2])).duplicated(keep=False) for start in (0, 1)]
     is_suspect = (np.bincount(kind) > 1) & ~np.all(has_near_miss, axis=0)
     # Such rows also have the same target no more often than similar rows (those with the nearest sum).
-    order = np.argsort(np.ravel(numbers.sum(axis=1)), kind="stable")
+    # Equal sums are shuffled, because a table may be sorted by its target.
+    order = np.lexsort([np.random.default_rng(0).random(len(first)), np.ravel(numbers.sum(axis=1))])
     like_neighbour = truth[first[order]] == np.roll(truth[first[order]], 1)
     like_copies = np.bincount(kind, truth != truth[first][kind]) == 0
     n_suspects, n_alike = is_suspect.sum(), like_copies[is_suspect].sum()

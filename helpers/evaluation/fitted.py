@@ -8,11 +8,12 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ..folds.making import read_roles
-from ..inputs import as_table, as_target, check_same_rows, is_polars, listing
+from ..inputs import is_polars, read_rows
 from .estimators import describe
 from .importances import read_importances
-from .one_fold import as_codes, predict
-from .result import Evaluation, tidy
+from .one_fold import predict
+from .recoded import Recoded
+from .result import Evaluation, Subset, assemble
 
 
 def evaluate_fitted(model: Any, X: Any, y: Any, *, positive: Any = None, groups: Any = None) -> Evaluation:
@@ -28,23 +29,24 @@ def evaluate_fitted(model: Any, X: Any, y: Any, *, positive: Any = None, groups:
     1.0
     """
     check_is_fitted(model, msg="This %(name)s is not fitted. Call its fit first, or use evaluate.")
-    table, target = as_table(X, "X"), as_target(y)
-    check_same_rows(X=X if is_polars(X) else table, y=y, groups=groups)
+    data = read_rows(X, y, groups)
     labels = list(pd.Index(model.classes_).sort_values()) if hasattr(model, "classes_") else None
-    if labels is None and (positive is not None or target.dtype.kind not in "biuf"):
-        raise ValueError("The model is a regressor, so y must hold numbers, and there is no positive class.")
-    if labels and (unknown := [label for label in pd.unique(target) if label not in labels]):
-        raise ValueError(f"y has {listing(unknown)}, but the model knows the labels {listing(labels)}.")
+    subset = Subset.of_test(data, labels, 1, "y")
+    table = in_fitted_order(X if is_polars(X) else data.table, model)
     columns = list(getattr(table, "columns", []))
-    given = X if is_polars(X) else table
-    if columns and set(names := list(getattr(model, "feature_names_in_", []))) == set(columns):
-        given, columns = given[names], names
+    outcome = predict(model, [table], labels, n_watched=0)
+    outcome = outcome._replace(importances=read_importances(model, columns), model=model)
 
-    blank, one = read_roles(table, None, groups)[0], np.ones(1, dtype=np.intp)
-    folds = replace(blank, tests=[np.arange(len(target))], trains=[one[:0]], repeats=one, numbers=one)
-    outcome = predict(model, [given], labels, n_watched=0)
-    outcomes = [outcome._replace(importances=read_importances(model, columns), model=model)]
-    truth = as_codes(target, labels)
-    predictions = tidy(outcomes, folds, truth[:0], truth, folds.groups, labels, score_train=False)
-    result = Evaluation.of(describe(model), predictions, folds, labels, columns, outcomes)
+    blank, one = read_roles(data.table, None, groups)[0], np.ones(1, dtype=np.intp)
+    folds = replace(blank, tests=subset.rows, trains=[one[:0]], repeats=one, numbers=one)
+    result = assemble(describe(model), {"test": subset}, folds, [outcome], labels, columns)
     return result.with_positive(positive) if positive is not None or labels == [0, 1] else result
+
+
+def in_fitted_order(table: Any, model: Any) -> Any:
+    """The table with its columns in the order that the model knows. LightGBM would not check the order."""
+    inner = model.estimator if isinstance(model, Recoded) else model
+    # LightGBM replaces the spaces in the names that it stores.
+    known = [str(name).replace(" ", "_") for name in getattr(inner, "feature_names_in_", [])]
+    given = {str(name).replace(" ", "_"): name for name in getattr(table, "columns", [])}
+    return table[[given[name] for name in known]] if given and sorted(given) == sorted(known) else table

@@ -5,9 +5,12 @@ Labels become codes in two cases, and only for the part that needs codes. XGBoos
 """
 
 import re
+from functools import partial
 from typing import Any
 
 from sklearn.base import is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.pipeline import Pipeline
 
 from ..boosting.early_stopped import EarlyStopped
 from ..boosting.models import is_xgboost
@@ -22,7 +25,7 @@ ABOUT_SECOND_CLASS = re.compile(
 # Scorers that act on the label 1, by their names or as `make_scorer` and `Measure.scorer` print them.
 ABOUT_LABEL_ONE = re.compile(
     r"(f1|precision|recall|jaccard|average_precision|\w+_brier_score|\w+_likelihood_ratio)$"
-    r"|make_scorer\((f1_|fbeta_|precision_|recall_|jaccard_|average_precision_|brier_)score(?!.*label)"
+    r"|make_scorer\(.*(f1|fbeta|precision|recall|jaccard|brier|sensitivity|specificity)_score(?!.*label)"
     r"|make_scorer\(_score, .*needs='(probability|decision)'.*pos_label=None"
 )
 NAMES_A_LABEL = ("pos_label", "constant", "outlier_label", "priors", "class_prior", "class_weights")
@@ -32,30 +35,52 @@ Setting = tuple[str, Any]
 
 def adapt_to_labels(estimator: Any, labels: list[Any] | None, positive: Any) -> Any:
     """The estimator, with each part that has to be fitted on codes wrapped in `Recoded`."""
-    labels = labels or []
-    if positive is None or len(labels) != 2:
+    if labels is None or len(labels) != 2:
         positive = None
-    # An ensemble recodes the labels for its members. A position stays valid there, but a label does not.
+    for part in parts(estimator):
+        if isinstance(part, EarlyStopped) and part.positive == positive:
+            part.positive = None  # `adapt` sets it again, in a form that stays valid for codes.
+    return adapt(estimator, labels or [], positive, searched=[])
+
+
+def adapt(part: Any, labels: list[Any], positive: Any, searched: list[Setting]) -> Any:
+    """One part and those in it. `searched` has the settings that a search around it will try."""
     is_first = positive is not None and positive == labels[0]
+    if is_xgboost(part):
+        return Recoded(part, is_first)
+    is_model, is_opaque = len(parts(part)) == 1, is_users_code(part) and not hasattr(part, "steps")
+    own = (
+        [*settings(part), *searched] if is_model or is_opaque else own_settings(part) + shared_settings(part)
+    )
+    if positive is not None and is_classifier(part) and (causes := miss_the_event(own, labels, positive)):
+        named = name_labels([*settings(part), *searched])
+        if named or (is_opaque and not is_model):
+            refuse(part, causes, named, positive)
+        return Recoded(adapt_to_labels(part, [0, 1], 1), is_first)
 
-    def adapt(part: Any, searched: list[Setting]) -> Any:
-        if isinstance(part, EarlyStopped):
-            return part.set_params(positive=min) if is_first and part.positive is None else part
-        if is_xgboost(part):
-            return Recoded(part, is_first)
-        is_model, is_opaque = len(parts(part)) == 1, is_users_code(part) and not hasattr(part, "steps")
-        own = [*settings(part), *searched] if is_model or is_opaque else own_settings(part)
-        if positive is not None and is_classifier(part) and (causes := miss_the_event(own, labels, positive)):
-            named = name_labels([*settings(part), *searched])
-            if named or (is_opaque and not is_model):
-                refuse(part, causes, named, positive)
-            return Recoded(adapt_to_labels(part, [0, 1], 1), is_first)
-        if not (is_opaque and labels == list(range(len(labels)))):
-            grids = [*searched, *grid_settings(part)]
-            vars(part).update(map_estimators(vars(part), lambda inner: adapt(inner, grids)))
-        return part
+    adapt_inner = partial(adapt, labels=labels, positive=positive, searched=searched + grid_settings(part))
+    if isinstance(part, EarlyStopped):  # It makes the codes for its own XGBoost model.
+        if is_first and part.positive is None:
+            part.positive = min  # An ensemble recodes the labels for its members, but keeps their order.
+        if isinstance(part.estimator, Pipeline):
+            part.estimator.steps[:-1] = map_estimators(part.estimator.steps[:-1], adapt_inner)
+    elif not (is_opaque and labels == list(range(len(labels)))):
+        vars(part).update(map_estimators(vars(part), adapt_inner))
+    return part
 
-    return adapt(estimator, [])
+
+def shared_settings(estimator: Any) -> list[Setting]:
+    """The settings of inner parts that act on the event only if the whole estimator gets codes.
+
+    A selector's scorer sees the labels that the other steps see. And a monotone constraint points the
+    wrong way if `TargetEncoder` or stacking makes its feature for the other class.
+    """
+    selectors = [part for part in parts(estimator) if isinstance(part, SelectorMixin)]
+    found = [("scoring", vars(selector).get("scoring")) for selector in selectors]
+    everything = settings(estimator)
+    if dict(everything).keys() & {"target_type", "stack_method"}:
+        found += [setting for setting in everything if setting[0].startswith("monoton")]
+    return found
 
 
 def own_settings(part: Any) -> list[Setting]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sklearn import config_context
 
 from ..folds.inner import fit_with_groups
-from ..inputs import Floats, Integers, listing, take
+from ..inputs import Floats, Integers, as_codes, listing, take
 from .importances import Importances, read_importances
 from .recoded import unwrap
 
@@ -56,7 +56,7 @@ class Job:
                 outcome = self.fit_and_predict(train, validation)
         except Exception as error:
             kind = TypeError if type(error) is TypeError else ValueError
-            cause = f"{type(error).__name__}: {error}{about_text(self.tables[0], error)}"
+            cause = f"{type(error).__name__}: {error}{cure_for(error, self.tables[0])}"
             raise kind(f"The model failed in {name}. {cause}") from error
         return outcome._replace(warnings=[(str(warning.message), warning.category) for warning in caught])
 
@@ -85,10 +85,11 @@ def predict(model: Any, tables: list[Any], labels: list[Any] | None, n_watched: 
     response = ask(model.predict)
     if response.size != sum(table.shape[0] for table in tables):
         raise ValueError(f"The model predicted an array of shape {response.shape}, not one value per row.")
-    response, scores, kind = as_codes(response.ravel(), labels), None, None
+    response, scores, kind = as_codes(response.ravel(), labels, "The prediction"), None, None
     if labels and hasattr(model, "predict_proba"):
         scores, kind = np.zeros((len(response), len(labels))), "probability"
-        scores[:, as_codes(np.asarray(getattr(model, "classes_", labels)), labels)] = ask(model.predict_proba)
+        known = as_codes(np.asarray(getattr(model, "classes_", labels)), labels, "classes_")
+        scores[:, known] = ask(model.predict_proba)
     elif labels and len(labels) == 2 and hasattr(model, "decision_function"):
         scores, kind = np.outer(ask(model.decision_function), [-1.0, 1.0]), "margin"
     values = response if scores is None else scores
@@ -97,19 +98,18 @@ def predict(model: Any, tables: list[Any], labels: list[Any] | None, n_watched: 
     return Outcome(response, scores, kind, n_watched > 1 and bool((values[:n_watched] == values[0]).all()))
 
 
-def as_codes(y: NDArray[Any], labels: list[Any] | None) -> NDArray[Any]:
-    """A regression's values, or each value's position in the sorted labels."""
-    if labels is None:
-        return y.astype(float)
-    codes, found = pd.factorize(y, use_na_sentinel=False)
-    if unknown := [label for label in found if label not in labels]:
-        raise ValueError(f"The model predicted {listing(unknown)}, which is not a label of y.")
-    return np.array([labels.index(label) for label in found], dtype=np.int32)[codes]
-
-
-def about_text(X: Any, error: Exception) -> str:
-    """A hint that names the text columns, because the error from pandas does not name them."""
-    if not isinstance(X, pd.DataFrame) or not re.search(r"(str|string|object) (dtype )?to float", str(error)):
-        return ""
-    columns = listing(X.select_dtypes(exclude=["number", "bool"]).columns)
-    return f"\nX has text in {columns}. For this model, encode it in a Pipeline, such as with OneHotEncoder."
+def cure_for(error: Exception, X: Any) -> str:
+    """What to do about two common errors, whose own messages do not say it."""
+    if isinstance(X, pd.DataFrame) and re.search(r"(str|string|object) (dtype )?to float", str(error)):
+        columns = listing(X.select_dtypes(exclude=["number", "bool"]).columns)
+        return (
+            f"\nX has text in {columns}. For this model, encode it in a Pipeline, such as with OneHotEncoder."
+        )
+    if re.search(
+        r"'groups' parameter should not be None|only works for partitions|must cover each", str(error)
+    ):
+        return (
+            "\nscikit-learn cannot use that inner cv here. Give that part cv=5, and give evaluate "
+            "list(folds). The inner splits then ignore groups and time, but never see the scored rows."
+        )
+    return ""

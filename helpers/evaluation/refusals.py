@@ -1,7 +1,6 @@
 """The checks that `evaluate` makes before the first fit."""
 
 import warnings
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,28 +14,14 @@ from sklearn.utils.validation import has_fit_parameter
 from ..folds.audit import class_counts, leaks
 from ..folds.inner import takes_groups
 from ..folds.splits import Folds
-from ..inputs import (
-    Integers,
-    as_columns,
-    as_table,
-    as_target,
-    check_one_type,
-    check_same_rows,
-    counted,
-    encode,
-    listing,
-)
+from ..inputs import Rows, check_one_type, counted, listing, read_rows
 from .estimators import parts
-
-GLANCE = 64  # This many rows are enough to show that most columns are not a copy of the target.
 
 
 def read_labels(estimator: Any, y: NDArray[Any]) -> list[Any] | None:
     """The sorted labels, or None for a regression. If the estimator has no type, the target decides."""
     seems_classifier = hasattr(estimator, "predict_proba") or y.dtype.kind not in "iuf"
     if is_regressor(estimator) or not (is_classifier(estimator) or seems_classifier):
-        if y.dtype.kind not in "biuf":
-            raise ValueError(f"A regressor needs numbers, but y holds {listing(pd.unique(y), 3)}.")
         return None
     labels = np.sort(pd.unique(y))
     if len(labels) < 2:
@@ -51,7 +36,12 @@ def check_splits(folds: Folds, truth: NDArray[Any], labels: list[Any] | None) ->
     for position, faults in enumerate(leaks(folds)):
         if faults:
             cure = "make_folds(X)" if folds.groups is None else "make_folds(X, groups=groups)"
-            raise ValueError(f"{folds.name(position).capitalize()} {faults[0]}. {cure} gives valid folds.")
+            cure += " gives valid folds"
+            if folds.times is not None:
+                cure = (
+                    "Folds over time score later rows of the same groups. If you want that, leave groups out"
+                )
+            raise ValueError(f"{folds.name(position).capitalize()} {faults[0]}. {cure}.")
     gaps = []
     for position, (counts, _) in enumerate(class_counts(folds, truth) if labels else []):
         if not counts.all():
@@ -79,6 +69,11 @@ def check_inner_splits(estimator: Any, folds: Folds) -> None:
                 f"{name} cannot pass the groups on to the {needy[0]} in it. "
                 f"Make {needy[0]} the estimator itself, a step of a Pipeline, or a search's own estimator."
             )
+        if needy and any(hasattr(step, "fit_resample") for _, step in vars(part).get("steps", [])):
+            raise ValueError(
+                f"A sampler changes the rows before {needy[0]} splits them by group or time. "
+                f"Put the Pipeline inside it: {needy[0]}(make_pipeline(sampler, model))."
+            )
         if "cv" not in vars(part) or isinstance(part.cv, str):
             continue
         if folds.times is not None:
@@ -104,59 +99,12 @@ def check_inner_splits(estimator: Any, folds: Folds) -> None:
             )
 
 
-def check_features(X: Any, y: NDArray[Any], y_names: list[str], folds: Folds) -> None:
-    """Refuse features that reveal the group or the target."""
-    if isinstance(X, pd.DataFrame) and (named := [name for name in folds.group_names if name in X.columns]):
-        raise ValueError(
-            f"The groups' column {listing(named)} is among the features, where a model would learn the ids. "
-            f"Use X.drop(columns={named!r})."
-        )
-    if not isinstance(X, pd.DataFrame | np.ndarray) or X.ndim != 2:
-        return
-    for position in suspects(X, y):
-        column = (
-            X.iloc[:, position]
-            if isinstance(X, pd.DataFrame)
-            else pd.Series(X[:, position], name=int(position))
-        )
-        if is_copy(column, y, same_name=column.name in y_names):
-            raise ValueError(
-                f"The column {listing([column.name])} of X is a copy of the target y, "
-                "so every score would be perfect. Drop it from the features."
-            )
-
-
-def suspects(X: Any, y: NDArray[Any]) -> Integers:
-    """The columns whose first rows change exactly where the target does."""
-    head = X.iloc[:GLANCE].to_numpy() if isinstance(X, pd.DataFrame) else X[:GLANCE]
-    if head.dtype == object:
-        head = np.where(pd.isna(head), None, head)
-    changes = y[1 : len(head)] != y[: len(head) - 1]
-    with suppress(ValueError):  # Cells that hold arrays cannot be compared with ==.
-        return np.flatnonzero(((head[1:] != head[:-1]) == changes[:, None]).all(axis=0))
-    return np.array([], dtype=np.intp)
-
-
-def is_copy(column: pd.Series, y: NDArray[Any], same_name: bool) -> bool:
-    """Whether a column holds the target, as it is or under other labels."""
-    (codes, values), (y_codes, y_values) = column.factorize(), pd.factorize(y)
-    if not np.array_equal(codes, y_codes):
-        return False
-    if values.tolist() == y_values.tolist():
-        return True
-    # Two columns of all-distinct values always match as labels, and a few rows can match by chance.
-    is_telling = len(y) >= max(20, 4 * len(values))
-    both_numbers = column.dtype.kind in "iuf" and y.dtype.kind in "iuf"
-    return is_telling and (same_name or not both_numbers or set(values) == set(y_values))
-
-
-def read_test(test: Any, X: Any, labels: list[Any] | None, folds: Folds) -> tuple[Any, NDArray[Any], Any]:
-    """The test table in the columns of `X`, its target, and its groups as codes."""
+def read_test(test: Any, X: Any, folds: Folds) -> Rows:
+    """The test rows, with their columns in the order of `X`."""
     if not isinstance(test, tuple | list) or len(test) not in (2, 3):
         raise TypeError("test must be (X_test, y_test), or (X_test, y_test, groups_test).")
-    table, y, groups = as_table(test[0], "X_test"), as_target(test[1], "y_test"), (*test, None)[2]
-    codes, ids = (None, None) if groups is None else encode(as_columns(groups, "groups_test"))
-    check_same_rows(X_test=table, y_test=test[1], groups_test=groups)
+    rows = read_rows(test[0], test[1], test[2] if len(test) == 3 else None, "_test")
+    table = rows.table
     if isinstance(X, pd.DataFrame) != isinstance(table, pd.DataFrame):
         raise TypeError("X and X_test must both be DataFrames, or neither, for their columns to be matched.")
     if isinstance(X, pd.DataFrame) and not table.columns.equals(X.columns):
@@ -167,21 +115,22 @@ def read_test(test: Any, X: Any, labels: list[Any] | None, folds: Folds) -> tupl
         raise ValueError(
             f"X and X_test must have the same columns, but their shapes are {X.shape} and {table.shape}."
         )
-    if labels is None and y.dtype.kind not in "biuf":
-        raise ValueError(f"A regressor needs numbers, but y_test holds {listing(pd.unique(y), 3)}.")
-    if labels and (unknown := [label for label in pd.Index(pd.unique(y)) if label not in labels]):
-        raise ValueError(f"y_test has the label {listing(unknown)}, but y has only {listing(labels)}.")
     if folds.group_ids is not None:
-        if ids is None:
-            raise ValueError("There are groups, so test needs them too: test=(X_test, y_test, groups_test).")
-        if ids.nlevels != folds.group_ids.nlevels:
-            raise ValueError("groups and groups_test must have the same number of columns.")
-        for level in range(ids.nlevels):
-            examples = [side.get_level_values(level)[0] for side in (ids, folds.group_ids)]
-            check_one_type(examples, "groups together with groups_test")
-        if len(both := ids[ids.isin(folds.group_ids)]):
-            raise ValueError(
-                f"test shares {counted(len(both), 'group')} with the training table: {listing(both, 3)}. "
-                "Set the test rows aside by whole groups."
-            )
-    return table, y, codes
+        check_test_groups(rows.group_ids, folds.group_ids)
+    return rows._replace(table=table)
+
+
+def check_test_groups(ids: pd.Index | None, training_ids: pd.Index) -> None:
+    """Refuse test rows that share a group with the training table, or cannot show that they do not."""
+    if ids is None:
+        raise ValueError("There are groups, so test needs them too: test=(X_test, y_test, groups_test).")
+    if ids.nlevels != training_ids.nlevels:
+        raise ValueError("groups and groups_test must have the same number of columns.")
+    for level in range(ids.nlevels):
+        examples = [side.get_level_values(level)[0] for side in (ids, training_ids)]
+        check_one_type(examples, "groups together with groups_test")
+    if len(both := ids[ids.isin(training_ids)]):
+        raise ValueError(
+            f"test shares {counted(len(both), 'group')} with the training table: {listing(both, 3)}. "
+            "Set the test rows aside by whole groups."
+        )

@@ -1,19 +1,36 @@
 """What `evaluate` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..folds.splits import Folds
-from ..inputs import Floats, Integers, counted, listing, resolve_positive
+from ..inputs import Floats, Integers, Rows, as_codes, counted, index_of, listing, resolve_positive
 from ..measures.predictions import select_subset
 from ..measures.registry import score_folds
 from .importances import Importances, importance_table
 from .one_fold import Outcome
+
+
+class Subset(NamedTuple):
+    """The rows that each fold predicts, and the truth, unit and index of the table that they are from."""
+
+    rows: Sequence[Integers]
+    truth: NDArray[Any]
+    unit: Integers  # -1 where there is no valid interval.
+    row_index: pd.Index | None
+
+    @classmethod
+    def of_test(cls, test: Rows, labels: list[Any] | None, n_folds: int, name: str) -> "Subset":
+        """Every fold predicts all the test rows."""
+        rows = np.arange(len(test.target))
+        unit = rows if test.groups is None else test.groups
+        return cls([rows] * n_folds, as_codes(test.target, labels, name), unit, index_of(test.table))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +49,8 @@ class Evaluation:
         The sorted labels (None in regression), and the event (None if there is none, or it was not named).
     score_kind
         ``"probability"``, ``"margin"`` for a model with only a ``decision_function``, or None.
+    tables
+        For each subset, the number of rows and the pandas index of its table.
     """
 
     name: str
@@ -40,22 +59,11 @@ class Evaluation:
     labels: list[Any] | None
     positive: Any
     score_kind: str | None
+    tables: dict[str, tuple[int, pd.Index | None]]
     _scores: Floats | None  # One row per prediction, and one column per class.
     _columns: list[Any] | None
     _importances: list[Importances | None]
     _models: list[Any]
-
-    @classmethod
-    def of(
-        cls, name: str, frame: pd.DataFrame, folds: Folds, labels: Any, columns: Any, outcomes: Any
-    ) -> Self:
-        """Build the result from the folds' outcomes and their `tidy` frame, with no positive class yet."""
-        _, scores, kinds, _, importances, models, _ = map(list, zip(*outcomes, strict=True))
-        kind = kinds[0] if len(set(kinds)) == 1 else None
-        stacked = np.vstack(scores) if kind else None
-        if stacked is not None and len(labels) > 2:
-            frame = frame.join(pd.DataFrame(stacked, columns=[f"score_{label}" for label in labels]))
-        return cls(name, frame, folds, labels, None, kind, stacked, columns, importances, models)
 
     def scores(self, *measures: Any, subset: str | None = None) -> pd.DataFrame:
         """One row per fold and one column per measure, each given by name or as a `Measure`."""
@@ -115,31 +123,35 @@ class Evaluation:
         )
 
 
-def tidy(
-    outcomes: list[Outcome],
-    folds: Folds,
-    truth: NDArray[Any],
-    test_truth: NDArray[Any],
-    test_groups: Integers | None,
-    labels: list[Any] | None,
-    score_train: bool,
-) -> pd.DataFrame:
+def assemble(
+    name: str, subsets: dict[str, Subset], folds: Folds, outcomes: list[Outcome], labels: Any, columns: Any
+) -> Evaluation:
+    """The result of the folds' outcomes. It has no positive class yet."""
+    frame = tidy(subsets, folds, outcomes, labels)
+    _, scores, kinds, _, importances, models, _ = map(list, zip(*outcomes, strict=True))
+    kind = kinds[0] if len(set(kinds)) == 1 else None
+    stacked = np.vstack(scores) if kind else None
+    if stacked is not None and len(labels) > 2:
+        frame = frame.join(pd.DataFrame(stacked, columns=[f"score_{label}" for label in labels]))
+    tables = {key: (len(subset.truth), subset.row_index) for key, subset in subsets.items()}
+    return Evaluation(name, frame, folds, labels, None, kind, tables, stacked, columns, importances, models)
+
+
+def tidy(subsets: dict[str, Subset], folds: Folds, outcomes: list[Outcome], labels: Any) -> pd.DataFrame:
     """All predictions in one frame, fold by fold and subset by subset."""
-    test_rows = np.arange(len(test_truth))
-    wanted = {"validation": len(truth), "train": score_train, "test": len(test_rows)}
-    subsets = [subset for subset, is_wanted in wanted.items() if is_wanted]
-    blocks = [
-        folds.tests[at] if subset == "validation" else folds[at][0] if subset == "train" else test_rows
-        for at in range(len(folds))
-        for subset in subsets
-    ]
-    fold, subset = np.divmod(np.arange(len(blocks)).repeat([len(block) for block in blocks]), len(subsets))
-    row, subset = np.concatenate(blocks), pd.Categorical.from_codes(subset, subsets)
-    at = row + len(truth) * (subset == "test")  # The test rows follow those of X.
-    unit = np.append(folds.units()[: len(truth)], test_rows if test_groups is None else test_groups)[at]
-    values = [np.append(truth, test_truth)[at], np.concatenate([outcome.response for outcome in outcomes])]
-    if labels is not None:
-        values = [pd.Index(labels).take(codes) for codes in values]
-    places = {"repeat": folds.repeats[fold], "fold": folds.numbers[fold], "subset": subset, "row": row}
-    unit = pd.arrays.IntegerArray(unit, mask=(unit < 0) | (subset == "train"))
-    return pd.DataFrame({**places, "unit": unit, "truth": values[0], "response": values[1]}, copy=False)
+    blocks = [(subset, subset.rows[at]) for at in range(len(folds)) for subset in subsets.values()]
+    block = np.arange(len(blocks)).repeat([len(rows) for _, rows in blocks])
+    fold, subset_code = np.divmod(block, len(subsets))
+    unit = np.concatenate([subset.unit[rows] for subset, rows in blocks])
+    truth = np.concatenate([subset.truth[rows] for subset, rows in blocks])
+    response = np.concatenate([outcome.response for outcome in outcomes])
+    columns = {
+        "repeat": folds.repeats[fold],
+        "fold": folds.numbers[fold],
+        "subset": pd.Categorical.from_codes(subset_code, list(subsets)),
+        "row": np.concatenate([rows for _, rows in blocks]),
+        "unit": pd.arrays.IntegerArray(unit, mask=unit < 0),
+        "truth": truth if labels is None else pd.Index(labels).take(truth),
+        "response": response if labels is None else pd.Index(labels).take(response),
+    }
+    return pd.DataFrame(columns, copy=False)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn import config_context
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
@@ -48,6 +49,8 @@ def takes_groups(estimator: Any) -> bool:
     """Whether groups given to ``fit`` would be used."""
     if has_fit_parameter(estimator, "groups"):
         return True
+    if isinstance(estimator, Pipeline):  # Its own routing overlooks a step such as RFECV.
+        return any(takes_groups(step) for _, step in estimator.steps)
     with config_context(enable_metadata_routing=True):
         try:
             routing = get_routing_for_object(estimator)

@@ -144,7 +144,7 @@ def read_roles(data: Any, stratify: Any, groups: Any) -> tuple[Folds, Integers, 
     empty = np.array([], dtype=np.intp)
     blank = Folds([], [], empty, empty, table.shape[0], index_of(table))
     if groups is not None:
-        blank = blank.with_groups(groups)
+        blank = blank.with_groups(groups).tied_to(table)
     columns = [] if stratify is None else as_columns(stratify, "stratify")
     check_same_rows(data=table, stratify=stratify, groups=groups)
     if any(looks_continuous(column) for column in columns):

@@ -19,7 +19,7 @@ def as_folds(folds: Any, table: Any, y: Any, groups: Any) -> Folds:
         if len(folds) == 0:
             raise ValueError("folds holds no split.")
         return folds
-    if isinstance(folds, str) or not (hasattr(folds, "split") or isinstance(folds, Iterable)):
+    if isinstance(folds, str | type) or not (hasattr(folds, "split") or isinstance(folds, Iterable)):
         raise TypeError(
             f"folds must be Folds, a splitter or a list of (train, test) pairs, not {folds!r:.60}. "
             "Try make_folds(X, n_splits=5)."

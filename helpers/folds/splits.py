@@ -1,18 +1,19 @@
 """`Folds`: a fixed sequence of splits that remembers its table and its groups."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..inputs import Integers, as_columns, as_table, column_names, counted, encode, index_of
+from ..inputs import Integers, as_columns, as_table, column_names, counted, encode, hash_rows, index_of
 
 Split = tuple[Integers, Integers]
 
 MAX_FOLDS = 100_000
 MAX_PREDICTIONS = 20_000_000
+HASHED_COLUMNS = 8  # Enough to show that the rows of a table have moved.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +45,7 @@ class Folds(Sequence[Split]):
     group_names: Sequence[str] = ()
     strata: Integers | None = None
     times: pd.Index | None = None
+    column_hashes: dict[Any, tuple[int, int]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.tests)
@@ -119,14 +121,28 @@ class Folds(Sequence[Split]):
         return len(self)
 
     def check_table(self, table: Any) -> None:
-        """Refuse a table whose length or index differs from that of the original table."""
+        """Refuse a table whose length, index or order differs from that of the original table."""
         if table.shape[0] != self.n_rows:
             cause = f"a table of {counted(self.n_rows, 'row')}, but this one has {table.shape[0]:,}"
         elif self.index is not None and index_of(table) is not None and not table.index.equals(self.index):
             cause = "a table with another index, so its rows may be in another order"
+        elif self.has_moved(table):
+            cause = "a table with these rows in another order"
         else:
             return
         raise ValueError(f"The folds were made for {cause}. Make the folds from the table that you evaluate.")
+
+    def tied_to(self, table: Any) -> "Folds":
+        """The same splits, remembering the order of this table. In another order, groups and times leak."""
+        names = table.columns[:HASHED_COLUMNS] if isinstance(table, pd.DataFrame) else []
+        return replace(self, column_hashes={name: hash_column(table, name) for name in names})
+
+    def has_moved(self, table: Any) -> bool:
+        """Whether most of the remembered columns that still hold the same values have another order."""
+        shared = [name for name in self.column_hashes if name in getattr(table, "columns", [])]
+        pairs = [(self.column_hashes[name], hash_column(table, name)) for name in shared]
+        moved = [then != now for then, now in pairs if then[0] == now[0]]
+        return sum(moved) > max(len(moved) / 2, 1)  # One column may have been shuffled on purpose.
 
     def with_groups(self, groups: Any) -> "Folds":
         """The same splits, remembering these groups."""
@@ -145,6 +161,12 @@ def check_size(n_folds: int, n_predictions: int) -> None:
     for count, limit, noun in (n_predictions, MAX_PREDICTIONS, "predictions"), (n_folds, MAX_FOLDS, "folds"):
         if count > limit:
             raise ValueError(f"That needs {count:,} {noun}, over the limit of {limit:,}. Lower n_repeats.")
+
+
+def hash_column(table: pd.DataFrame, name: Any) -> tuple[int, int]:
+    """One hash of a column's values in any order, and one of the values in their order."""
+    hashes = hash_rows(table[[name]])
+    return int(hashes.sum()), int(hashes @ np.arange(len(hashes), dtype=np.uint64))
 
 
 def never_parted(row: Integers, fold: Integers, n_rows: int) -> Integers:

@@ -104,3 +104,21 @@ def test_chance_repeats_and_stray_duplicates_pass(X, y):
         len(run(X.iloc[kept], y[kept], test=(X.iloc[tested], y[tested])).scores("accuracy", subset="test"))
         == 5
     )
+
+
+def test_copies_of_text_are_found_in_a_table_that_is_sorted_by_its_target():
+    credit = load_german_credit().sort_values("credit_risk", kind="stable", ignore_index=True)
+    X, y = apart(credit.select_dtypes(exclude="number"), "credit_risk")
+    assert len(run(X, y).predictions) == 1000
+    with pytest.raises(ValueError, match="exact copy"):
+        run(*RandomOverSampler(random_state=0).fit_resample(X, y))
+
+
+@pytest.mark.parametrize(
+    "form", [lambda days: days.as_unit("ns"), lambda days: days.as_unit("s"), lambda days: days.date]
+)
+def test_test_rows_with_dates_are_found_after_a_trip_through_a_file(form):
+    X = NOISE.assign(day=form(pd.date_range("2020-01-01", periods=300)))
+    stored = pd.read_csv(io.StringIO(X[:100].to_csv(index=False)))
+    with pytest.raises(ValueError, match="100 rows of X_test are also in X"):
+        run(X, LABELS, test=(stored, LABELS[:100]))

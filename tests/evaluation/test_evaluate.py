@@ -1,5 +1,7 @@
 """What evaluate computes, against plain loops and scikit-learn, and what it refuses."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,7 +25,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from helpers import EarlyStopped, bootstrap_folds, evaluate, make_folds
+from helpers import EarlyStopped, bootstrap_folds, evaluate, make_folds, time_folds
 from helpers.measures import get_measure
 from tests.examples import X40, Y40, Sleeper, table, trees
 
@@ -208,6 +210,7 @@ def test_bad_values_are_refused_with_the_cause(changes, cause):
         {"y": "y"},
         {"groups": "patient"},
         {"folds": 5},
+        {"folds": KFold},
         {"test": X},
         {"n_jobs": "all"},
     ],
@@ -361,3 +364,38 @@ def test_a_result_prints_as_a_summary():
         "  target: classes 0 and 1, positive 1\n"
         "  predictions: 90 validation, 180 train"
     )
+
+
+GRADES, PRICE = table(90, 4)[1].rename("source"), np.exp(X["c"] + X["d"]).rename("source")
+
+
+@pytest.mark.parametrize(
+    ("model", "source", "y"),
+    [
+        (LOGISTIC, GRADES, GRADES > 0),
+        (LOGISTIC, Y.mask(Y.index < 5), Y.mask(Y.index < 5).fillna(0).rename("source")),
+        (LinearRegression(), PRICE, PRICE.astype("float32")),
+        (LinearRegression(), PRICE, np.log(PRICE)),
+    ],
+)
+def test_the_column_that_the_target_was_made_from_is_refused_and_the_cure_works(model, source, y):
+    with pytest.raises(ValueError, match="'source' of X is a copy of the target y in another form"):
+        evaluate(model, X.assign(source=source), y, FOLDS)
+    assert len(evaluate(model, X.assign(source=source.fillna(1)), y.rename(None), FOLDS).predictions) == 90
+
+
+def test_a_target_that_only_shares_its_name_with_a_feature_is_accepted():
+    tomorrow = PRICE.shift(-1, fill_value=1)
+    assert len(evaluate(LinearRegression(), X.assign(source=PRICE), tomorrow, FOLDS).predictions) == 90
+
+
+@pytest.mark.parametrize(
+    "make", [partial(make_folds, n_splits=3, groups="patient"), partial(time_folds, time="patient")]
+)
+def test_rows_that_were_moved_after_the_folds_were_made_are_refused(make):
+    data = X.assign(patient=GROUPS, y=Y)
+    folds, moved = make(data), data.sort_values("c", ignore_index=True)
+    with pytest.raises(ValueError, match="these rows in another order"):
+        evaluate(LOGISTIC, moved[list(X)], moved["y"], folds)
+    for changed in X / 2, X.assign(a=moved["a"]):
+        assert len(evaluate(LOGISTIC, changed, Y, folds).scores("accuracy")) == len(folds)

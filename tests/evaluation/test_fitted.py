@@ -3,10 +3,19 @@
 import joblib
 import numpy as np
 import pytest
+from lightgbm import LGBMClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 
-from helpers import EarlyStopped, compare, confidence_interval, evaluate_fitted, pooled_roc, summarize
+from helpers import (
+    EarlyStopped,
+    compare,
+    confidence_interval,
+    evaluate,
+    evaluate_fitted,
+    pooled_roc,
+    summarize,
+)
 from tests.examples import table, trees
 
 X, Y = table(300)
@@ -66,3 +75,12 @@ def test_a_result_survives_saving(tmp_path):
 def test_what_cannot_be_scored_is_refused(model, y, cause):
     with pytest.raises(ValueError, match=cause):
         evaluate_fitted(model, NEW[0], y)
+
+
+def test_columns_are_matched_by_name_for_a_model_that_takes_them_by_position():
+    named = X.add_prefix("dose ")
+    light = LGBMClassifier(n_estimators=5, scale_pos_weight=2, n_jobs=1, verbose=-1)
+    kept = evaluate(light, named, RISK, [(range(200), range(200, 300))], positive="bad", keep_models=True)
+    for model in kept.models[0], light.fit(named[:200], RISK[:200]):
+        found = evaluate_fitted(model, named.iloc[200:, ::-1], RISK[200:], positive="bad")
+        assert found.predictions["score"].tolist() == model.predict_proba(named[200:])[:, 0].tolist()

@@ -1,15 +1,26 @@
 """Groups and copies stay whole in the splits that an estimator makes for itself."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import StackingClassifier
+from sklearn.feature_selection import RFECV, SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedGroupKFold, TunedThresholdClassifierCV
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    StratifiedGroupKFold,
+    TimeSeriesSplit,
+    TunedThresholdClassifierCV,
+)
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from helpers import EarlyStopped, bootstrap_folds, evaluate, make_folds
+from helpers import EarlyStopped, bootstrap_folds, evaluate, make_folds, time_folds
 from tests.examples import table, trees
 
 X, Y = table()
@@ -79,3 +90,37 @@ def test_estimators_that_cannot_pass_groups_on_are_reported():
     hidden = GridSearchCV(Pipeline([("model", LOGISTIC)]), {"model": [WATCHFUL]}, cv=GroupKFold(2))
     with pytest.raises(ValueError, match="cannot pass the groups on to the Watchful"):
         evaluate(hidden, X, Y, GROUPED)
+
+
+@pytest.mark.parametrize("selector", [RFECV, SequentialFeatureSelector])
+def test_a_selector_in_a_pipeline_gets_the_groups(selector):
+    model, (train, test) = make_pipeline(selector(LOGISTIC, cv=GroupKFold(2)), LOGISTIC), GROUPED[0]
+    splits = list(GroupKFold(2).split(train, groups=GROUPS[train]))
+    expected = make_pipeline(selector(LOGISTIC, cv=splits), LOGISTIC).fit(X.iloc[train], Y[train])
+    found = evaluate(model, X, Y, GROUPED).predictions["score"]
+    np.testing.assert_allclose(found, expected.predict_proba(X.iloc[test])[:, 1])
+
+
+@pytest.mark.parametrize(
+    ("make", "inner", "folds"),
+    [
+        (partial(CalibratedClassifierCV, LOGISTIC, ensemble=False), GroupKFold(2), GROUPED),
+        (
+            partial(StackingClassifier, [("line", LOGISTIC)]),
+            TimeSeriesSplit(2),
+            time_folds(X, time=GROUPS, n_splits=1),
+        ),
+    ],
+)
+def test_an_inner_split_that_scikit_learn_cannot_use_is_refused_and_the_cure_works(make, inner, folds):
+    with pytest.raises(ValueError, match=r"cv=5, and give evaluate list\(folds\)"):
+        evaluate(make(cv=inner), X, Y, folds)
+    assert evaluate(make(cv=5), X, Y, list(folds)).scores("auc")["auc"].item() > 0.8
+
+
+def test_a_sampler_before_early_stopping_on_groups_is_refused_and_the_cure_works():
+    with pytest.raises(ValueError, match=r"EarlyStopped\(make_pipeline\(sampler, model"):
+        evaluate(make_sampling_pipeline(SMOTE(), EarlyStopped(trees())), X, Y, GROUPED)
+    assert (
+        len(evaluate(EarlyStopped(make_sampling_pipeline(SMOTE(), trees())), X, Y, GROUPED).predictions) == 30
+    )

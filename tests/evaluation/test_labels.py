@@ -1,17 +1,25 @@
 """An estimator means what it means in scikit-learn, and settings about the event act on the event."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from imblearn.metrics import sensitivity_score
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import BaggingClassifier, HistGradientBoostingClassifier, VotingClassifier
-from sklearn.feature_selection import RFE
+from sklearn.ensemble import (
+    BaggingClassifier,
+    HistGradientBoostingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
+from sklearn.feature_selection import RFE, RFECV, SelectFromModel, SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, fbeta_score, make_scorer
 from sklearn.model_selection import (
@@ -23,7 +31,7 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MaxAbsScaler
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, TargetEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
@@ -38,6 +46,7 @@ RISK = np.where(EVENT, "bad", "good")
 FOLDS = list(make_folds(X, n_splits=2, stratify=GRADE, random_state=0))
 LOGISTIC = LogisticRegression()
 WEIGHTS = {"scale_pos_weight": [0.05, 1, 20]}
+SELECTOR = SequentialFeatureSelector(GaussianNB(), n_features_to_select=1, scoring="recall", cv=2)
 
 
 def light(**settings):
@@ -179,11 +188,38 @@ class Secretive(Cautious):
         GridSearchCV(light(), WEIGHTS, scoring={"r": "recall", "a": "accuracy"}, refit="r", cv=2),
         GridSearchCV(FixedThresholdClassifier(LOGISTIC), {"threshold": [0.1, 0.2]}, cv=2),
         FixedThresholdClassifier(LinearSVC(), threshold=-0.8),
+        make_pipeline(SELECTOR, GaussianNB()),
+        make_pipeline(RFECV(LOGISTIC, scoring="f1", cv=2), LOGISTIC),
+        EarlyStopped(make_pipeline(SELECTOR, trees())),
+        EarlyStopped(make_pipeline(SelectFromModel(trees()), trees(scale_pos_weight=20))),
+        StackingClassifier([("line", LOGISTIC)], final_estimator=trees(monotone_constraints=(1,)), cv=2),
     ],
     ids=lambda model: type(model).__name__,
 )
 def test_settings_about_the_event_act_on_it_wherever_they_stand(model):
     assert responses(model, RISK, positive="bad") == as_on_the_event(model)
+
+
+@pytest.mark.parametrize("metric", [partial(fbeta_score, beta=2), sensitivity_score])
+def test_a_scorer_for_the_label_one_scores_the_event_when_the_other_class_is_called_one(metric):
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 29]}, scoring=make_scorer(metric), cv=2)
+    assert (
+        responses(search, 1 + EVENT, positive=2)
+        == (1 + cross_val_predict(search, X, EVENT, cv=FOLDS)).tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        partial(FixedThresholdClassifier, threshold=0.2),
+        partial(GridSearchCV, param_grid={"patience": [1, 3]}, scoring="f1", cv=2),
+        lambda model: VotingClassifier([("stopped", model)]),
+    ],
+)
+def test_early_stopping_that_names_the_event_works_inside_other_estimators(wrap):
+    named, plain = (wrap(EarlyStopped(trees(scale_pos_weight=5), positive=label)) for label in ("bad", None))
+    assert responses(named, RISK, positive="bad") == as_on_the_event(plain)
 
 
 @pytest.mark.parametrize("model", [trees(), light()])
@@ -197,6 +233,11 @@ def test_a_scorer_that_names_the_event_can_tune_its_weight(model):
     ]:
         found = responses(GridSearchCV(model, WEIGHTS, scoring=named, cv=2), RISK, positive="bad")
         assert found == as_on_the_event(GridSearchCV(model, WEIGHTS, scoring=coded, cv=2))
+
+
+def test_a_monotone_constraint_and_a_target_encoder_are_about_the_same_class():
+    model = make_pipeline(FunctionTransformer(np.round), TargetEncoder(), trees(monotone_constraints=(1,)))
+    assert evaluate(model, X[["a"]], RISK, FOLDS, positive="bad").scores("auc").min().item() > 0.7
 
 
 class Holder(ClassifierMixin, BaseEstimator):

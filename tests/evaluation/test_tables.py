@@ -218,7 +218,13 @@ MEASURED = (10 * X["a"].abs()).round(1).astype(str)
         GRADE.astype(str).mask(GAPS, "n.d."),
         MEASURED + " kg",
         "$" + MEASURED,
-        pd.Series(pd.date_range("2020-01-01", periods=90).strftime("%d/%m/%Y")),
+        MEASURED + " m2",
+        MEASURED + " x10^9/L",
+        "CHF " + MEASURED,
+        *(
+            pd.Series(pd.date_range("2020-01-01", periods=90, freq="25h").strftime(form))
+            for form in ["%d/%m/%Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%Y-%m-%dT%H:%M:%SZ"]
+        ),
     ],
 )
 @pytest.mark.parametrize("model", [trees(), EarlyStopped(make_pipeline("passthrough", trees()))])
@@ -285,3 +291,28 @@ def test_polars_reaches_code_that_was_written_for_it_and_its_text_reaches_xgboos
         (EarlyStopped(trees()), features.cast({"grade": pl.Categorical})),
     ]:
         assert evaluate(model, rows, y, folds, positive="bad").scores("auc")["auc"].mean() > 0.95
+
+
+@pytest.mark.filterwarnings("ignore:.*constant")
+@pytest.mark.parametrize("keep_models", [False, True])
+@pytest.mark.parametrize("dtype", [object, "category"])
+@pytest.mark.parametrize("model", [trees(), EarlyStopped(trees())])
+def test_ids_in_the_order_of_the_target_tell_nothing_about_unseen_rows(model, dtype, keep_models):
+    ids, y = pd.DataFrame({"id": [f"P{n:03}" for n in range(100)]}, dtype=dtype), np.arange(100) >= 70
+    result = evaluate(model, ids, y, make_folds(y, stratify=y, random_state=0), keep_models=keep_models)
+    assert result.scores("auc")["auc"].tolist() == [0.5] * 5
+
+
+@pytest.mark.parametrize("words", [["false", "true"], ["FALSE", "TRUE"]])
+def test_booleans_in_the_test_rows_match_the_words_of_the_training_rows(words):
+    features = Y.map(dict(enumerate(words))).mask(GAPS, "unknown").to_frame("smoker")
+    result = evaluate(trees(), features, Y, FOLDS[:1], test=(pd.DataFrame({"smoker": [True, False]}), [1, 0]))
+    assert result.predictions.query("subset == 'test'")["response"].tolist() == [1, 0]
+
+
+def test_test_times_are_put_into_the_time_zone_of_the_training_rows():
+    times = pd.DataFrame({"at": pd.date_range("2024-01-01", periods=120, freq="h", tz="America/New_York")})
+    hour = FunctionTransformer(lambda rows: rows["at"].dt.hour.to_frame())
+    y, later = times["at"].dt.hour.to_numpy() >= 12, times[90:].apply(lambda at: at.dt.tz_convert("UTC"))
+    result = evaluate(make_pipeline(hour, trees()), times[:90], y[:90], FOLDS, test=(later, y[90:]))
+    assert result.scores("accuracy", subset="test").min().item() == 1

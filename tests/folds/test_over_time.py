@@ -34,6 +34,9 @@ def test_by_default_they_are_scikit_learns_splits_of_the_sorted_rows(gap):
         ("day", int),
         (DAY.astype(np.uint8), int),
         ("date", "{}D".format),
+        ("date", lambda n: np.timedelta64(n, "D")),
+        (DAY / 10, lambda n: n / 10),
+        (DATA["date"].dt.tz_localize("Europe/Berlin"), "{}D".format),  # The clocks change on day 90.
         (DATA["date"].dt.tz_localize("UTC"), lambda n: pd.Timedelta(days=n)),
         (DATA["date"].astype(str), "{}D".format),
         (DATA["date"].astype(str).astype("category"), "{}D".format),
@@ -58,6 +61,8 @@ def test_lengths_are_in_time_and_rows_of_one_time_stay_together(time, unit):
         ({"horizon": "1h"}, "Lengthen horizon"),
         ({"horizon": 30}, "such as '30D'"),
         ({"horizon": "6M"}, "DateOffset"),
+        ({"gap": "7"}, "no clear unit"),
+        ({"gap": "3m"}, "no clear unit"),
         ({"horizon": "-3D"}, "above 0"),
         ({"time": "day", "gap": "3D"}, "a number"),
     ],
@@ -90,3 +95,19 @@ def test_the_audit_and_the_figure_show_the_times():
     figure = plot_folds(FOLDS)
     assert figure.data[0].z[0].tolist() == [1] * 160 + [2] * 20 + [0] * 20
     assert figure.layout.xaxis.ticktext[0] == "2024-01-01"
+
+
+@pytest.mark.parametrize("frequency", ["ME", "MS"])
+@pytest.mark.parametrize("months", [1, 3])
+@pytest.mark.parametrize("end", ["2024-02-29", "2024-06-30", "2024-07-31"])
+def test_months_are_calendar_months(frequency, months, end):
+    times, length = pd.date_range(end=end, periods=30, freq=frequency), pd.DateOffset(months=months)
+    folds = time_folds(times, time=times, n_splits=4, horizon=length, gap=length, window=2 * length)
+    assert {(len(train), test[0] - train[-1] - 1, len(test)) for train, test in folds} == {
+        (2 * months, months, months)
+    }
+
+
+def test_groups_that_recur_over_time_are_not_sent_to_shuffled_folds():
+    with pytest.raises(ValueError, match=r"later rows of the same groups.*leave groups out"):
+        evaluate(Ridge(), X, Y, FOLDS, groups=np.arange(200) % 7)
