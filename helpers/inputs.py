@@ -57,7 +57,7 @@ def resolve_positive(labels: Iterable[Any], positive: Any = None) -> Any:
         if not set(found) <= {0, 1}:
             raise ValueError(
                 f"y has the labels {listing(found)}. Say which is the event, "
-                f"for example positive={found[0]!r}."
+                f"for example positive={found[0]!r}. For a finished result, use .with_positive({found[0]!r})."
             )
         return type(found[0])(1) if found else 1
     if positive not in found:

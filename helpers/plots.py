@@ -11,7 +11,7 @@ from .curves.kinds import KINDS
 from .curves.pooled import BANDS, PooledCurve
 from .evaluation.result import Evaluation
 from .folds.reading import as_folds
-from .inputs import as_table, check_same_rows, whole_number
+from .inputs import as_columns, as_table, check_same_rows, whole_number
 from .theme import COLOURS, DASHES, GREY, as_text, new_figure, translucent
 
 MOST_SPLITS_SHOWN = 25
@@ -67,7 +67,7 @@ def plot_curve(
         legend={"x": 1.04, "tracegroupgap": 0, "traceorder": "normal"},
     )
     x = np.array([0.0, 1.0]) if kind.is_fraction else np.linspace(0, 1, 101)
-    for prevalence in dict.fromkeys(round(curve.prevalence, 3) for curve in named.values()):
+    for prevalence in dict.fromkeys(float(f"{curve.prevalence:.3g}") for curve in named.values()):
         for dash, (name, y) in zip(["dot", "dash"], kind.references(prevalence, x).items(), strict=False):
             if not any(trace.name == name and np.array_equal(trace.y, y) for trace in figure.data):
                 look = {"mode": "lines", "line": {**_REFERENCE_LINE, "dash": dash}, "hoverinfo": "skip"}
@@ -93,7 +93,9 @@ def _curve_traces(label: Any, curve: PooledCurve, number: int, n_fold_points: in
         counts, edges = np.histogram(curve.scores, 50, (0, 1))
         outline = {"x": edges.repeat(2), "y": np.r_[0, (0.12 * counts / counts.max()).repeat(2), 0]}
         edge = {"line": {"color": colour, "width": 1}}
-        traces.append({"name": "Where the predictions lie", **outline, **filled, **edge})
+        traces.append(
+            {"name": "Where the predictions lie", "showlegend": number == 0, **outline, **filled, **edge}
+        )
     about_band = "<br>Band: %{customdata[0]:.3f} to %{customdata[1]:.3f}" if curve.band else ""
     line = {
         "x": x,
@@ -147,9 +149,8 @@ def plot_folds(folds: Any, y: Any = None, groups: Any = None) -> go.Figure:
     [[1, 1, 2], [2, 1, 1]]
     """
     check_same_rows(y=y, groups=groups)
-    keys = {
-        name: np.asarray(values) for name, values in [("class", y), ("group", groups)] if values is not None
-    }
+    given = {name: values for name, values in [("class", y), ("group", groups)] if values is not None}
+    keys = {name: as_columns(values, name)[0].to_numpy() for name, values in given.items()}
     folds = as_folds(folds, as_table(groups if y is None else y, "y") if keys else None, y, groups)
     keys = keys if folds.times is None else {"time": folds.times}
     n_rows, shown = folds.n_rows, folds[:MOST_SPLITS_SHOWN]
@@ -219,6 +220,8 @@ def plot_importances(source: Evaluation | pd.DataFrame, *, top: int = 15) -> go.
         raise TypeError(
             f"plot_importances takes the result of evaluate or a DataFrame, not {type(table).__name__}."
         )
+    if list(table)[:2] == ["repeat", "fold"]:  # The index of importances that were saved to a file.
+        table = table.iloc[:, 2:]
     top = whole_number(top, "top", 1)
     shown = table.iloc[:, np.argsort(-table.mean().to_numpy(dtype=float), kind="stable")[:top]]
     title = f"Importance across {len(table)} folds"

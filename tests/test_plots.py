@@ -16,6 +16,7 @@ from helpers import (
     plot_curve,
     plot_folds,
     plot_importances,
+    pooled_net_benefit,
     pooled_pr,
     pooled_roc,
 )
@@ -172,3 +173,15 @@ def test_the_new_curves_show_what_they_are_judged_against():
     share = stored["truth"].mean()
     assert (everyone.name, nobody.name, set(nobody.y)) == ("Treat all", "Treat none", {0})
     assert everyone.y[20] == pytest.approx(share - (1 - share) * 0.2 / 0.8, abs=0.001)
+
+
+def test_the_reference_lines_of_a_very_rare_event_are_at_its_prevalence():
+    scores = pd.DataFrame({"fold": 1, "truth": np.arange(10_000) < 14, "score": np.linspace(0, 0.01, 10_000)})
+    figure = plot_curve(pooled_net_benefit(scores))
+    assert figure.data[0].name == "Treat all"
+    assert figure.data[0].y[0] == pytest.approx(0.0014) == figure.data[-1].y[0]
+
+
+def test_the_index_of_saved_importances_is_not_drawn_as_features():
+    saved = pd.DataFrame({"repeat": 1, "fold": [1, 2], "age": [0.2, 0.4], "chol": [0.8, 0.6]})
+    assert plot_importances(saved).layout.yaxis.ticktext == ("chol", "age")

@@ -18,6 +18,7 @@ from ..intervals.variance import spread_of
 from ..measures import get_measure
 from ..measures.predictions import (
     check_probabilities,
+    name_class,
     read_positive,
     read_scores,
     report_unscored,
@@ -140,6 +141,7 @@ def _pool(kind: Kind, source: Any, subset: Any, positive: Any, points: int, band
                 "CalibratedClassifierCV gives any classifier a predict_proba."
             )
     predictions, subset = select_subset(source, subset)
+    predictions = name_class(predictions, positive)
     hit, score = read_positive(predictions, positive)[0], read_scores(predictions)
     layout = lay_out(predictions, subset)
     if points > (most := MOST_GRID_VALUES // len(layout.keys)):

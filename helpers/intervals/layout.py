@@ -72,6 +72,6 @@ def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
     elif unit.max() < 1:
         obstacle = obstacle or (
             "An interval needs several splits and several groups or rows, but here there is only one. "
-            "To score the rows of a single split, pass them as test=."
+            "If that is a single split, pass its scored rows as test=."
         )
     return Layout(fold, repeat_of[fold], keys, unit, row, n_splits, covered, is_reshuffled, obstacle)

@@ -1,6 +1,7 @@
 """One measure on one subset of predictions: its estimate, its influence and its interval."""
 
 import math
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..measures.predictions import report_unscored
 from .influence import jackknife, of_means, of_placements
 from .layout import Layout, NoInterval
 from .limits import limits_of
-from .unseen import unseen_changes, unseen_fraction
+from .unseen import unseen_fraction, unseen_responses, unseen_scores
 from .variance import Spread, spread_of
 
 
@@ -31,26 +32,33 @@ class Scored:
         # With many classes, scikit-learn's Brier score runs up to 2.
         is_doubled = prediction.ndim == 2 and not self.by_fold
         self.bounds = (measure.bounds[0], measure.bounds[1] * (1 + is_doubled))
-        self.unbounded = replace(measure, bounds=(-math.inf, math.inf))  # For altered rows.
+        self.unbounded = replace(measure, bounds=(-math.inf, math.inf))
 
     def estimate(self) -> float:
         """The mean of the values, with a warning if some are undefined."""
         noun = "fold" if self.by_fold else "repeat"
-        report_unscored(self.values, self.measure.name, self.measure.why_undefined, noun)
+        report_unscored(self.values, self.measure.name, self.measure.traits.why_undefined, noun)
         return float(np.nanmean(self.values))
 
     def influence(self, sets: Integers, layout: Layout) -> Floats:
         """The jackknife, by a shortcut where the measure has one."""
         if layout.obstacle or np.isinf(self.values).any():
             raise NoInterval(layout.obstacle or f"{self.measure.name} is infinite on some of the rows.")
-        function, truth, prediction = self.measure.built_in, self.truth, self.prediction
-        if isinstance(function, OfMeans):
-            return of_means(function, truth, prediction, layout)
-        if function and function.placements and prediction.ndim == 1:
-            return of_placements(function.placements(sets, truth, prediction), truth, sets, layout)
-        return jackknife(
-            lambda kept, at: self.unbounded.per_set(kept, truth[at], prediction[at]), sets, layout
-        )
+        traits, truth, prediction = self.measure.traits, self.truth, self.prediction
+        if isinstance(traits, OfMeans):
+            return of_means(traits, truth, prediction, layout)
+        if traits.placements and prediction.ndim == 1:
+            return of_placements(traits.placements(sets, truth, prediction), truth, sets, layout)
+        return jackknife(lambda kept, at: self.rescore(kept, truth[at], prediction[at]), sets, layout)
+
+    def rescore(self, sets: Integers, truth: NDArray, prediction: NDArray) -> Floats:
+        """The measure on fewer or altered rows, where a user's function may fail or leave its bounds."""
+        try:
+            return self.unbounded.per_set(sets, truth, prediction)
+        except ValueError as error:
+            raise NoInterval(
+                f"{self.measure.name} fails if some rows are left out or changed: {error}"
+            ) from error
 
     def spread(self, minus: "Scored | None" = None) -> Spread:
         """The spread of the estimate, or of its difference from another model's on the same rows."""
@@ -69,15 +77,22 @@ class Scored:
                 raise NoInterval(f"{self.measure.name} is {estimate:g} throughout, so it has no interval.")
             doubt = unseen_fraction(self.layout.row.max() + 1, self.layout.group, level)
             reach = [estimate + doubt * (bound - estimate) for bound in self.bounds]
-        low, high, function = min(reach), max(reach), self.measure.built_in
-        if function and function.bias:
-            low -= np.nanmean(function.bias(self.sets, self.truth, self.prediction))
+        low, high = min(reach), max(reach)
+        if bias := self.measure.traits.bias:
+            low -= np.nanmean(bias(self.sets, self.truth, self.prediction))
         return float(max(low, self.bounds[0])), float(min(high, self.bounds[1]))
 
     def unseen(self, level: float) -> Floats:
         """The effect of errors that were not seen, in the first repeat that has a value."""
         repeat = self.layout.repeat
         at = repeat == repeat[np.isnan(self.values)[self.sets].argmin()]
-        return unseen_changes(
-            self.unbounded, self.truth[at], self.prediction[at], self.layout.group[at], level
-        )
+        truth, prediction, groups = self.truth[at], self.prediction[at], self.layout.group[at]
+        if self.measure.needs == "probability":
+            cases = unseen_scores(truth, prediction, groups, level, self.by_fold)
+        else:
+            cases = unseen_responses(truth, prediction, groups, level)
+        one_set = np.zeros(len(truth), dtype=np.intp)
+        with warnings.catch_warnings(action="ignore"):
+            before = self.rescore(one_set, truth, prediction)[0]
+            changes = [(self.rescore(one_set, *altered)[0] - before) * weight for *altered, weight in cases]
+        return np.nan_to_num([0, *changes], posinf=0, neginf=0)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..evaluation.result import Evaluation
-from ..inputs import as_columns, as_table
+from ..inputs import as_columns, index_of
 from ..measures import Measure
 from ..measures.predictions import column, select_subset
 from ..measures.registry import get_measures
@@ -66,15 +66,18 @@ def subgroups(result: Any, predictions: pd.DataFrame, subset: str, by: Any) -> I
         yield {}, predictions
         return
     columns, row = as_columns(by, "by"), column(predictions, "row").to_numpy()
-    knows_table = isinstance(result, Evaluation) and (subset != "test" or not result.folds.train_size(0))
-    n_rows = result.folds.n_rows if knows_table else row.max() + 1
+    n_rows, index = result.tables[subset] if isinstance(result, Evaluation) else (row.max() + 1, None)
     if len(columns) > 1 or len(columns[0]) != n_rows:
         raise ValueError(
             f"by needs one value for each of the {n_rows:,} rows of the {'test ' * (subset == 'test')}data, "
             f"but it has {len(columns[0]) * len(columns):,} values."
         )
-    if knows_table and isinstance(by, pd.Series | pd.DataFrame) and result.folds.index is not None:
-        result.folds.check_table(as_table(by, "by"))
+    # An array or a saved frame has no index to compare with, but a sorted column shows by its own.
+    if (own := index_of(by)) is not None and not own.equals(own.sort_values() if index is None else index):
+        raise ValueError(
+            "by has another index than the data, or one that is not sorted, so its rows may be in another "
+            "order. Put them in the order of the data, and pass by.to_numpy()."
+        )
     for value, part in predictions.groupby(pd.Index(columns[0])[row], observed=True):
         yield {"by": value, "rows": part["row"].nunique()}, part
 
@@ -84,7 +87,7 @@ def figures(scored: Scored, level: float) -> dict[str, Any]:
     estimate, low, high, notes = np.nan, np.nan, np.nan, []
     if n_undefined := np.isnan(scored.values).sum():
         where = f"{n_undefined} of {len(scored.values)} {'folds' if scored.by_fold else 'repeats'}"
-        notes.append(f"Undefined in {where}: each {scored.measure.why_undefined}.")
+        notes.append(f"Undefined in {where}: each {scored.measure.traits.why_undefined}.")
     if n_undefined < len(scored.values):
         estimate = float(np.nanmean(scored.values))
         try:

@@ -5,15 +5,16 @@ a fifth of all positives could be missed. So we add such errors to the predictio
 """
 
 import math
-import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..inputs import Floats
-from ..measures import Measure
+from ..inputs import Bools, Integers
+
+Altered = tuple[NDArray, NDArray, float]  # The truth, the predictions, and a weight for the change they make.
 
 
 def unseen_fraction(n_rows: Any, groups: NDArray, level: float) -> Any:
@@ -21,35 +22,49 @@ def unseen_fraction(n_rows: Any, groups: NDArray, level: float) -> Any:
     return np.maximum(1 - ((1 - level) / 2) ** (1 / n_rows), 1 / len(pd.unique(groups)))
 
 
-def unseen_changes(
-    measure: Measure, truth: NDArray, prediction: NDArray, groups: NDArray, level: float
-) -> Floats:
-    """How the measure would change with those errors in one class. The two rarest classes are tried."""
-    codes, labels = pd.factorize(truth)
-    is_regression = truth.dtype.kind == "f" and not np.isin(prediction, labels).all()
-    if is_regression or len(labels) < 2:
-        return np.zeros(1)
-    changes, one_set = [], np.zeros(len(truth), dtype=np.intp)
-    for label in labels[np.argsort(np.bincount(codes))[:2]]:
-        own = truth == label
-        wanted = own.sum() * unseen_fraction(own.sum(), groups[own], level)
-        altered = alter(measure, truth, prediction, label, math.ceil(wanted))
-        with warnings.catch_warnings(action="ignore"):
-            before, after = (measure.per_set(one_set, truth, one)[0] for one in (prediction, altered))
-        changes.append((after - before) * wanted / math.ceil(wanted))
-    return np.nan_to_num(changes, posinf=0, neginf=0)
+def unseen_responses(truth: NDArray, response: NDArray, groups: NDArray, level: float) -> Iterator[Altered]:
+    """Errors within a true class (as in sensitivity), and within a predicted class (as in precision)."""
+    if truth.dtype.kind == "f" and not np.isin(response, truth).all():  # A regression.
+        return
+    for altered, weight in mistakes(truth, response, groups, level):
+        yield truth, altered, weight
+    for altered, weight in mistakes(response, truth, groups, level):
+        yield altered, response, weight
 
 
-def alter(measure: Measure, truth: NDArray, prediction: NDArray, label: Any, count: int) -> NDArray:
-    """The predictions, with `count` typical rows of one class predicted like another class."""
-    own = truth == label
-    if measure.needs == "probability":
-        rows, new = np.flatnonzero(own), np.median(prediction[~own], axis=0)
-        rows = rows[np.argsort(prediction[rows].reshape(len(rows), -1)[:, 0], kind="stable")]
-    elif (right := own & (prediction == truth)).any():
-        rows, new = np.flatnonzero(right), truth[~own][0]
-    else:  # Every row of this class is wrong, so the unseen case is a right prediction.
-        rows, new = np.flatnonzero(own), label
-    altered = prediction.copy()
-    altered[rows[(len(rows) * (np.arange(count) + 0.5) / count).astype(int)]] = new
-    return altered
+def mistakes(
+    kept: NDArray, changed: NDArray, groups: NDArray, level: float
+) -> Iterator[tuple[NDArray, float]]:
+    """For a class of `kept`, a copy of `changed` in which some of that class's rows no longer agree."""
+    for own, count in rare_classes(kept, groups, level):
+        if (right := own & (changed == kept)).any():
+            yield with_value(changed, np.flatnonzero(right), count, kept[~own][0])
+        else:  # Every row of this class is wrong, so the unseen case is a right one.
+            yield with_value(changed, np.flatnonzero(own), count, kept[own][0])
+
+
+def unseen_scores(
+    truth: NDArray, score: NDArray, groups: NDArray, level: float, ranks: bool
+) -> Iterator[Altered]:
+    """Typical rows of one class scored like another class. In a ranking, also positives at the very top."""
+    for own, count in rare_classes(truth, groups, level):
+        rows = np.flatnonzero(own)
+        rows = rows[np.argsort(score[rows].reshape(len(rows), -1)[:, 0], kind="stable")]
+        yield truth, *with_value(score, rows, count, np.median(score[~own], axis=0))
+        if ranks and score.ndim == 1 and truth[rows[0]] == 1:
+            yield truth, *with_value(score, rows, count, score.max())
+
+
+def rare_classes(labels: NDArray, groups: NDArray, level: float) -> Iterator[tuple[Bools, float]]:
+    """The rows of each of the two rarest classes, and the number of errors that they could hide."""
+    codes = pd.factorize(labels)[0]
+    for code in np.argsort(np.bincount(codes))[:2] if codes.any() else []:
+        own = codes == code
+        yield own, own.sum() * unseen_fraction(own.sum(), groups[own], level)
+
+
+def with_value(values: NDArray, rows: Integers, count: float, new: Any) -> tuple[NDArray, float]:
+    """A copy in which `count` evenly spaced `rows` are `new`, and the weight that undoes rounding it up."""
+    whole, altered = math.ceil(count), values.copy()
+    altered[rows[(len(rows) * (np.arange(whole) + 0.5) / whole).astype(int)]] = new
+    return altered, count / whole

@@ -14,16 +14,22 @@ from ..inputs import Floats, Integers
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnAllSets:
-    """A measure's function, as ``on_sets(sets, truth, prediction)``, and the measure's properties."""
+class Traits:
+    """What sets a measure apart from others."""
 
-    on_sets: Any = None
     ranks: bool = False  # Only the order of the scores counts, so scores of different models must not mix.
     compares: str | None = None  # "labels" or "numbers", for a measure of the response.
     takes_many_classes: bool = False  # The prediction may have one column for each class.
     why_undefined: str = "has only one class"
-    placements: Any = None  # Like `on_sets`, but gives each prediction's contribution to its set's value.
-    bias: Any = None  # Like `on_sets`, but gives the upward bias of each value.
+    placements: Any = None  # A function that gives each prediction's contribution to its set's value.
+    bias: Any = None  # A function that gives the upward bias of each set's value.
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnAllSets(Traits):
+    """A built-in measure's function, as ``on_sets(sets, truth, prediction)``."""
+
+    on_sets: Any = None
 
     def values(self, sets: Integers, truth: NDArray, prediction: NDArray) -> Floats:
         """One value per set, NaN where the measure is undefined."""
@@ -34,16 +40,6 @@ class OnAllSets:
         return float(
             self.values(np.zeros(len(truth), dtype=np.intp), np.asarray(truth), np.asarray(prediction))[0]
         )
-
-    def check_responses(self, name: str, *arrays: NDArray) -> None:
-        """Refuse numbers where labels are compared, and labels where numbers are."""
-        numeric = {array.dtype.kind in "biuf" for array in arrays}
-        if self.compares == "numbers" and numeric != {True}:
-            raise ValueError(f"{name} needs numbers, but got labels. For those, use 'accuracy'.")
-        if self.compares == "labels" and (
-            len(numeric) > 1 or any(a.dtype.kind == "f" and (a % 1).any() for a in arrays)
-        ):
-            raise ValueError(f"{name} compares class labels of one kind. For numbers, use 'rmse'.")
 
 
 @dataclass(frozen=True)

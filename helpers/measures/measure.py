@@ -1,7 +1,9 @@
 """`Measure`: a function of predictions with its direction, its range and the input that it needs."""
 
 import math
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -11,8 +13,19 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import make_scorer
 
 from ..inputs import Floats, Integers
-from .arithmetic import OnAllSets
-from .predictions import check_probabilities, column, read_positive, read_scores
+from .arithmetic import OnAllSets, Traits
+from .predictions import (
+    check_probabilities,
+    check_responses,
+    class_columns,
+    column,
+    name_class,
+    read_class_scores,
+    read_positive,
+    read_scores,
+)
+
+UNKNOWN = Traits(why_undefined="has too few distinct rows to define it")
 
 
 @dataclass(frozen=True)
@@ -64,29 +77,24 @@ class Measure:
         object.__setattr__(self, "bounds", (float(bounds[0]), float(bounds[1])))
 
     @property
-    def built_in(self) -> OnAllSets | None:
-        """The arithmetic of a built-in measure, which scores all folds at once."""
-        return self.function if isinstance(self.function, OnAllSets) else None
-
-    @property
-    def why_undefined(self) -> str:
-        """Why this measure can be NaN on a set of rows, as the end of a sentence."""
-        return self.built_in.why_undefined if self.built_in else "has too few distinct rows to define it"
+    def traits(self) -> Traits:
+        """What sets this measure apart. Nothing is known about a user's own function."""
+        return self.function if isinstance(self.function, Traits) else UNKNOWN
 
     def __call__(self, truth: ArrayLike, prediction: ArrayLike, positive: Any = None) -> float:
         """Score one set of predictions, paired with the truth by position."""
         truth, prediction = _flat(truth, "truth"), np.asarray(prediction)
-        frame = pd.DataFrame({"truth": truth})
-        if prediction.shape[1:] > (2,) and self.built_in and self.built_in.takes_many_classes:
-            columns = {
-                f"score_{label}": one for label, one in zip(np.unique(truth), prediction.T, strict=True)
-            }
+        labels = pd.Index(truth).unique()
+        if prediction.shape[1:] == (len(labels),) and len(labels) > 2 and self.needs == "probability":
+            columns = dict(zip("score_" + labels.sort_values().astype(str), prediction.T, strict=True))
         else:
             columns = dict.fromkeys(["response", "score"], _flat(prediction, "prediction"))
         if len(truth) != len(prediction):
             raise ValueError(f"truth has {len(truth)} values and prediction has {len(prediction)}.")
-        arrays = self.read(frame.assign(**columns), positive)
-        return float(self.per_set(np.zeros(len(frame), dtype=np.intp), *arrays)[0])
+        frame = pd.DataFrame({"truth": truth, **columns})
+        if positive is not None and len(labels) > 2:
+            frame["positive"] = positive
+        return float(self.per_set(np.zeros(len(frame), dtype=np.intp), *self.read(frame, positive))[0])
 
     def scorer(self, positive: Any = None) -> Any:
         """This measure as ``scoring=`` for scikit-learn, which maximises: a loss comes out negative."""
@@ -95,46 +103,54 @@ class Measure:
                 f"{self.name} has minimize=None, so it cannot select a model. Use another measure."
             )
         method: Any = "predict_proba" if self.needs == "probability" else "predict"
-        if self.built_in and self.built_in.ranks:
+        if self.traits.ranks:
             method = (method, "decision_function")
         how = {"response_method": method, "greater_is_better": not self.minimize}
         return make_scorer(_score, **how, measure=self, pos_label=positive)
 
     def read(self, predictions: pd.DataFrame, positive: Any = None) -> tuple[NDArray, NDArray]:
         """The truth and the predictions of a tidy frame, as ``function`` expects them."""
-        if self.needs == "response":
-            truth, response = (column(predictions, name).infer_objects() for name in ("truth", "response"))
-            if self.built_in:
-                self.built_in.check_responses(self.name, truth.to_numpy(), response.to_numpy())
-            return truth.to_numpy(), response.to_numpy()
-        names = [name for name in predictions if str(name).startswith("score_")]
-        if names and "score" not in predictions and self.built_in and self.built_in.takes_many_classes:
-            codes, labels = pd.factorize(column(predictions, "truth"))
-            truth = np.array([names.index(f"score_{label}") for label in labels])[codes]
-            return truth, np.column_stack([read_scores(predictions, name) for name in names])
-        hit, positive = read_positive(predictions, positive)
-        if self.needs == "decision":
-            return hit.astype(int), (column(predictions, "response") == positive).to_numpy(dtype=int)
+        if self.needs != "probability":
+            truth, response = (
+                column(predictions, name).infer_objects().to_numpy() for name in ("truth", "response")
+            )
+            compares = "labels" if self.needs == "decision" else self.traits.compares
+            check_responses(self.name, compares, truth, response)
+            if self.needs == "response":
+                return truth, response
+            hit, positive = read_positive(predictions, positive)
+            return hit.astype(int), (response == positive).astype(int)
+        predictions = name_class(predictions, positive)
+        if "score" not in predictions and class_columns(predictions) and self.traits.takes_many_classes:
+            return read_class_scores(predictions, column(predictions, "truth"))
+        hit = read_positive(predictions, positive)[0]
         if "score" not in predictions:
-            raise ValueError(f"{self.name} needs scores: use a classifier that has predict_proba.")
+            raise ValueError(
+                f"{self.name} needs scores. They are kept if evaluate is given positive=, and the classifier "
+                "has predict_proba or, for two classes, decision_function."
+            )
         score = read_scores(predictions)
-        if not (self.built_in and self.built_in.ranks):
+        if not self.traits.ranks:
             check_probabilities(score, self.name)
         return hit.astype(int), score
 
     def ranks(self, truth: NDArray, prediction: NDArray) -> bool:
-        """Whether only the order of the scores matters. A user's function is tested on rescaled scores."""
-        if self.built_in or self.needs != "probability":
-            return bool(self.built_in and self.built_in.ranks)
-        low, high, turned = (
-            self.function(truth, p) for p in (prediction / 4, 0.75 + prediction / 4, 1 - prediction)
-        )
-        return math.isclose(low, high, abs_tol=1e-9) and not math.isclose(low, turned, abs_tol=1e-9)
+        """Whether only the order of the predictions matters. A user's function is tried on rescaled ones."""
+        if self.traits is not UNKNOWN or prediction.dtype.kind != "f":
+            return self.traits.ranks
+        order = pd.Series(prediction).rank().to_numpy() / (len(prediction) + 1)
+        # A function of labels may refuse these numbers, and then it does not rank.
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            value, *rescaled, turned = (
+                self.function(truth, one) for one in (order, order / 4, 0.75 + order / 4, 1 - order)
+            )
+            return np.allclose(rescaled, value, 0, 1e-9) and not np.isclose(turned, value, 0, 1e-9)
+        return False
 
     def per_set(self, sets: Integers, truth: NDArray, prediction: NDArray, keys: Any = None) -> Floats:
         """One value for each set of predictions, such as a fold. `keys` names the sets in errors."""
-        if self.built_in:
-            return self.built_in.values(sets, truth, prediction)
+        if isinstance(self.function, OnAllSets):
+            return self.function.values(sets, truth, prediction)
         values: list[float] = []
         for rows in np.split(np.argsort(sets, kind="stable"), np.cumsum(np.bincount(sets))[:-1]):
             try:

@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
+from ..columns import respell
 from ..inputs import Bools, Floats, Integers, counted, listing, resolve_positive
 
 
@@ -16,6 +19,7 @@ def select_subset(source: Any, subset: str | None) -> tuple[pd.DataFrame, str]:
         raise TypeError(f"This needs the result of evaluate or a DataFrame, not a {type(source).__name__}.")
     if subset not in (None, "train", "validation", "test"):
         raise ValueError(f"subset must be 'train', 'validation' or 'test', not {subset!r}.")
+    frame = spell_like_truth(frame)
     if "subset" not in frame:
         return frame, subset or "validation"
     found = list(column(frame, "subset").unique())
@@ -28,6 +32,14 @@ def select_subset(source: Any, subset: str | None) -> tuple[pd.DataFrame, str]:
     return frame if len(found) == 1 else frame[frame["subset"] == subset], subset
 
 
+def spell_like_truth(frame: pd.DataFrame) -> pd.DataFrame:
+    """Undo what a CSV file does to the labels "1", "2" and "3+": a column without "3+" returns as numbers."""
+    if "truth" not in frame or is_numeric_dtype(frame["truth"]):
+        return frame
+    changed = [name for name in ("response", "positive") if name in frame and is_numeric_dtype(frame[name])]
+    return frame.assign(**{name: respell(frame[name], frame["truth"].unique()) for name in changed})
+
+
 def column(predictions: pd.DataFrame, name: str) -> pd.Series:
     """A column that has to be there, and complete."""
     if (found := list(predictions.columns).count(name)) != 1:
@@ -37,7 +49,8 @@ def column(predictions: pd.DataFrame, name: str) -> pd.Series:
     values = predictions[name]
     if missing := np.count_nonzero(values.array.isna()):
         raise ValueError(
-            f"The column {name!r} has {counted(int(missing), 'missing value')}. Drop those rows."
+            f"The column {name!r} has {counted(int(missing), 'missing value')}. If a label is a word such as "
+            "'None' or 'NA', read the file with keep_default_na=False, na_values=''. If not, drop those rows."
         )
     return values
 
@@ -64,6 +77,8 @@ def read_positive(predictions: pd.DataFrame, positive: Any) -> tuple[Bools, Any]
                 "result.with_positive(label).predictions."
             )
         positive = stored[0]
+        if len(labels) > 1 and positive not in labels and f"score_{positive}" not in predictions:
+            raise ValueError(f"The positive class is {listing(stored)}, but truth has {listing(labels)}.")
     elif len(labels) > 2:
         raise ValueError(
             f"This needs a target with two labels, and this one has {len(labels):,}. For one class against "
@@ -77,12 +92,61 @@ def read_positive(predictions: pd.DataFrame, positive: Any) -> tuple[Bools, Any]
 def read_scores(predictions: pd.DataFrame, name: str = "score") -> Floats:
     """A column of scores as finite floats."""
     score = column(predictions, name)
-    if not pd.api.types.is_numeric_dtype(score):
+    if not is_numeric_dtype(score):
         raise ValueError(f"The column {name!r} must hold numbers, not text such as {score.iloc[0]!r}.")
     values = score.to_numpy(dtype=float)
     if not np.isfinite(values).all():
         raise ValueError(f"The column {name!r} has {np.isinf(values).sum()} infinite values.")
     return values
+
+
+def read_class_scores(predictions: pd.DataFrame, wanted: Any) -> tuple[Integers, Floats]:
+    """The probabilities of many classes, and the column that belongs to each of the labels in `wanted`."""
+    names = class_columns(predictions)
+    scores = np.column_stack([read_scores(predictions, name) for name in names])
+    if not np.allclose(scores.sum(axis=1), 1, atol=0.005 * len(names)):  # They may be rounded.
+        raise ValueError(f"The columns {listing(names)} must be probabilities that add up to 1 in each row.")
+    classes = [name.removeprefix("score_") for name in names]
+    codes, labels = pd.factorize(pd.Series(wanted))
+    spelled = respell(pd.Series(labels), classes)
+    if unknown := [label for label in spelled if label not in classes]:
+        raise ValueError(
+            f"There are scores for the classes {listing(classes)}, but not for {listing(unknown)}."
+        )
+    return np.array([classes.index(label) for label in spelled])[codes], scores
+
+
+def class_columns(predictions: pd.DataFrame) -> list[str]:
+    """The columns ``score_<label>``, which a result with more than two classes has."""
+    return [name for name in predictions if str(name).startswith("score_")]
+
+
+def name_class(predictions: pd.DataFrame, positive: Any) -> pd.DataFrame:
+    """Predictions of many classes as those of `positive` against the rest. Others stay as they are."""
+    if "positive" in predictions and positive is None:
+        positive = column(predictions, "positive").iloc[0]
+    if positive is None or "score" in predictions or not class_columns(predictions):
+        return predictions
+    (at,), scores = read_class_scores(predictions, [positive])
+    return predictions.assign(score=scores[:, at], positive=positive)
+
+
+def check_responses(user: str, compares: str | None, truth: NDArray, response: NDArray) -> None:
+    """Refuse labels where numbers are compared, and responses that cannot be the truth's labels."""
+    if compares == "numbers" and not (is_numeric_dtype(truth) and is_numeric_dtype(response)):
+        raise ValueError(f"{user} needs numbers, but got labels. For those, use 'accuracy'.")
+    if compares != "labels":
+        return
+    labels, responses = pd.unique(truth), pd.unique(response)
+    # The truth may lack a class, but that class would be of the same type, and would not be a fraction.
+    is_other_type = is_numeric_dtype(truth) != is_numeric_dtype(response)
+    is_yes_or_no = response.dtype == bool and not set(labels) <= {0, 1}
+    has_fractions = response.dtype.kind == "f" and any(value % 1 for value in set(responses) - set(labels))
+    if is_other_type or is_yes_or_no or has_fractions:
+        raise ValueError(
+            f"{user} compares class labels, but truth has {listing(labels, 3)} and the response has "
+            f"{listing(responses, 3)}. Convert the response to such labels. For numbers, use 'rmse'."
+        )
 
 
 def check_probabilities(score: Floats, user: str) -> None:

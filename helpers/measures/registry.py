@@ -70,5 +70,5 @@ def score_folds(
     scores = pd.DataFrame(index=keys)
     for measure in get_measures(measures):
         scores[measure.name] = values = measure.per_set(fold, *measure.read(predictions, positive), keys)
-        report_unscored(values, measure.name, measure.why_undefined)
+        report_unscored(values, measure.name, measure.traits.why_undefined)
     return scores

@@ -46,7 +46,9 @@ RISK = np.where(EVENT, "bad", "good")
 FOLDS = list(make_folds(X, n_splits=2, stratify=GRADE, random_state=0))
 LOGISTIC = LogisticRegression()
 WEIGHTS = {"scale_pos_weight": [0.05, 1, 20]}
-SELECTOR = SequentialFeatureSelector(GaussianNB(), n_features_to_select=1, scoring="recall", cv=2)
+SELECTOR = SequentialFeatureSelector(
+    GaussianNB(), n_features_to_select=1, direction="backward", scoring="recall", cv=2
+)
 
 
 def light(**settings):

@@ -397,3 +397,62 @@ def test_results_that_do_not_belong_together_are_refused():
     for wrong in [result, result], {"a": result, "b": result.predictions}:
         with pytest.raises(TypeError, match="result"):
             compare(wrong, "auc")
+
+
+def of_counts(tp, fp, fn, tn):
+    return echo_on_test(
+        np.repeat([0.9, 0.9, 0.1, 0.1], [tp, fp, fn, tn]), np.repeat([1, 0, 1, 0], [tp, fp, fn, tn])
+    )
+
+
+OWN_PRECISION = Measure("own", lambda truth, guess: truth[guess == 1].mean(), minimize=False, bounds=(0, 1))
+
+
+@pytest.mark.parametrize(
+    ("measure", "counts", "right", "total"),
+    [
+        ("precision", (0, 5, 1, 200), 0, 5),
+        ("precision", (0, 3, 0, 200), 0, 3),
+        ("precision", (3, 0, 100, 0), 3, 3),
+        ("precision", (3, 0, 20, 200), 3, 3),
+        (OWN_PRECISION, (3, 0, 20, 200), 3, 3),
+        ("npv", (2, 3, 0, 30), 30, 30),
+        ("npv", (1, 5, 0, 10), 10, 10),
+    ],
+)
+def test_all_or_none_of_a_few_predictions_get_clopper_and_pearsons_interval(measure, counts, right, total):
+    exact = stats.binomtest(right, total).proportion_ci()
+    found = confidence_interval(of_counts(*counts), measure, subset="test")
+    assert found == pytest.approx((right / total, *exact))
+
+
+def test_average_precision_allows_for_positives_at_the_top_that_a_small_sample_missed():
+    rng, covered = np.random.default_rng(0), []
+    signal = rng.normal(size=300_000)
+    score = 1 / (1 + np.exp(4.2 - 1.5 * signal))
+    y = (rng.random(len(score)) < score).astype(int)
+    truth = metrics.average_precision_score(y, score)
+    for rows in np.arange(60 * 150).reshape(60, -1):
+        if y[rows].sum() > 1:
+            frame = pd.DataFrame(
+                {"fold": 1, "subset": "test", "row": rows, "truth": y[rows], "score": score[rows]}
+            )
+            covered.append(confidence_interval(frame, "average_precision").high >= truth)
+    assert np.mean(covered) >= 0.95
+
+
+def test_a_users_measure_that_cuts_the_probabilities_is_not_taken_for_a_ranking():
+    def cut(truth, chance):
+        return metrics.matthews_corrcoef(truth, chance >= 0.5)
+
+    own, result = (
+        Measure("own", cut, minimize=False, needs="probability"),
+        echo(SCORE[:30], Y[:30], LeaveOneOut()),
+    )
+    assert confidence_interval(result, own).estimate == pytest.approx(cut(Y[:30], SCORE[:30]))
+
+
+def test_a_users_correlation_never_mixes_the_predictions_of_different_models():
+    own = Measure("own", lambda truth, guess: stats.spearmanr(truth, guess)[0], minimize=False)
+    result = run(LinearRegression(), X[:40, 1:2], X[:40, 2], KFold(8))
+    assert confidence_interval(result, own).estimate == pytest.approx(result.scores(own)["own"].mean())

@@ -1,16 +1,18 @@
 """The table for a report."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import recall_score
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.metrics import log_loss, recall_score
+from sklearn.model_selection import TimeSeriesSplit, train_test_split
 from sklearn.svm import LinearSVC
 
-from helpers import confidence_interval, make_folds, summarize
+from helpers import Measure, confidence_interval, make_folds, pooled_roc, summarize
 from tests.examples import table
-from tests.stored import run
+from tests.stored import echo_on_test, run
 
 X, Y = table(200)
 RISK = Y.map({0: "good", 1: "bad"})
@@ -95,3 +97,83 @@ def test_a_threshold_changes_the_response_and_nothing_else(event):
 def test_a_threshold_that_means_nothing_is_refused(model, y, threshold, cause):
     with pytest.raises(ValueError, match=cause):
         run(model, X, y, FOLDS[:1]).at_threshold(threshold)
+
+
+def saved(result, **options):
+    return pd.read_csv(io.StringIO(result.predictions.to_csv(index=False)), **options)
+
+
+def graded(labels, positive=None):
+    return run(
+        LogisticRegression(), X, table(200, 3)[1].map(dict(enumerate(labels))), FOLDS, positive=positive
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive", "measures"),
+    [
+        (["1", "2", "3+"], "2", ["brier", "specificity", "auc"]),
+        (["true", "false", "unsure"], "true", ["brier", "f1"]),
+        (["01", "02", "03"], None, ["log_loss", "auc", "accuracy"]),
+    ],
+)
+def test_labels_that_a_file_reads_as_numbers_give_the_same_table(labels, positive, measures):
+    result = graded(labels, positive)
+    pd.testing.assert_frame_equal(*(summarize({"m": one}, *measures) for one in (saved(result), result)))
+
+
+def test_a_label_that_a_file_reads_as_missing_is_refused_and_the_cure_works():
+    result = graded(["None", "Mild", "Severe"])
+    with pytest.raises(ValueError, match="keep_default_na=False, na_values=''"):
+        summarize(saved(result), "accuracy")
+    cured = saved(result, keep_default_na=False, na_values="")
+    pd.testing.assert_frame_equal(*(summarize({"m": one}, "accuracy") for one in (cured, result)))
+
+
+def test_one_of_many_saved_classes_can_be_taken_against_the_rest():
+    result = graded([0, 1, 2])
+    frame, named = saved(result), result.with_positive(2)
+    assert pooled_roc(frame, positive=2).area == pytest.approx(pooled_roc(named).area)
+    pd.testing.assert_frame_equal(
+        *(summarize({"m": one}, "brier") for one in (frame.assign(positive=2), named))
+    )
+    with pytest.raises(ValueError, match="'score_max' must be probabilities that add up to 1"):
+        summarize(frame.assign(score_max=frame.filter(like="score_").max(axis=1)), "brier")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"response": lambda frame: frame["score"] > 0.3}, "compares class labels"),
+        ({"response": lambda frame: frame["score"]}, "compares class labels"),
+        ({"truth": lambda frame: frame["truth"].str.title()}, "positive class is 'bad', but truth has"),
+    ],
+)
+def test_an_edited_frame_whose_labels_no_longer_match_is_refused(change, cause):
+    with pytest.raises(ValueError, match=cause):
+        summarize(saved(RESULT).assign(**change), "sensitivity")
+
+
+@pytest.mark.parametrize(
+    ("source", "subset"), [(RESULT, "test"), (saved(RESULT), "test"), (saved(RESULT), None)]
+)
+def test_subgroups_in_another_order_are_refused_on_test_rows_and_saved_rows_too(source, subset):
+    by = pd.Series(np.arange(50 if subset else 200) % 2)
+    assert len(summarize(source, "brier", subset=subset, by=by)) == 2
+    with pytest.raises(ValueError, match="another order"):
+        summarize(source, "brier", subset=subset, by=by.sort_values())
+
+
+def test_subgroups_follow_the_shuffled_index_of_the_test_rows():
+    X_train, X_test, y_train, y_test = train_test_split(X, Y, random_state=0)
+    result = run(LogisticRegression(), X_train, y_train, make_folds(X_train), test=(X_test, y_test))
+    assert (
+        summarize(result, "brier", subset="test", by=y_test)["rows"].tolist() == np.bincount(y_test).tolist()
+    )
+
+
+def test_a_users_measure_that_fails_without_a_rare_class_keeps_its_estimate():
+    own = Measure("own", log_loss, minimize=True, needs="probability")
+    y, score = (np.arange(62) < 2).astype(int), np.linspace(0.6, 0.1, 62)
+    (row,) = summarize(echo_on_test(score, y), own, subset="test").itertuples()
+    assert row.estimate == pytest.approx(log_loss(y, score)) and "left out" in row.note

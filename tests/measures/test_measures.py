@@ -182,6 +182,10 @@ def test_a_probability_measure_gets_ones_for_the_positive_class():
         ("brier", [0, 1], [-2.0, 3.0], "needs probabilities"),
         ("accuracy", [1.5, 2.0], [1.4, 2.0], "class labels"),
         ("accuracy", ["0", "1"], [0, 1], "class labels"),
+        ("sensitivity", [1, 1, 0], [0.9, 0.8, 0.2], "class labels"),
+        ("f1", ["ill", "well"], [1, 0], "class labels"),
+        ("accuracy", [1, 2], [False, True], "class labels"),
+        ("log_loss", [0, 1, 1], np.full((3, 3), 1 / 3), r"shape is \(3, 3\)"),
         ("mse", ["a", "b"], ["a", "b"], "needs numbers"),
         ("mae", [1, 2], [1, np.nan], "1 missing"),
     ],
@@ -329,3 +333,13 @@ def test_many_classes_agree_with_scikit_learn():
     assert pooled_roc(result, positive="mild").fold_areas.tolist() == pytest.approx(expected)
     with pytest.raises(ValueError, match="one class against the rest"):
         result.scores("average_precision")
+
+
+def test_a_scorer_takes_a_named_class_against_the_rest():
+    X, y = table(120, 3)
+    model = LogisticRegression().fit(X, y)
+    auc, f1 = (get_measure(name).scorer(1)(model, X, y) for name in ("auc", "f1"))
+    assert auc == pytest.approx(roc_auc_score(y == 1, model.predict_proba(X)[:, 1]))
+    assert f1 == pytest.approx(metrics.f1_score(y == 1, model.predict(X) == 1))
+    with pytest.raises(ValueError, match="not for 'other'"):
+        get_measure("auc")(y, model.predict_proba(X), positive="other")
