@@ -149,8 +149,8 @@ def plot_folds(folds: Any, y: Any = None, groups: Any = None) -> go.Figure:
     [[1, 1, 2], [2, 1, 1]]
     """
     check_same_rows(y=y, groups=groups)
-    given = {name: values for name, values in [("class", y), ("group", groups)] if values is not None}
-    keys = {name: as_columns(values, name)[0].to_numpy() for name, values in given.items()}
+    given = [("class", "y", y), ("group", "groups", groups)]
+    keys = {key: as_columns(values, name)[0].to_numpy() for key, name, values in given if values is not None}
     folds = as_folds(folds, as_table(groups if y is None else y, "y") if keys else None, y, groups)
     keys = keys if folds.times is None else {"time": folds.times}
     n_rows, shown = folds.n_rows, folds[:MOST_SPLITS_SHOWN]

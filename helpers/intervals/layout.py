@@ -25,9 +25,9 @@ class Layout(NamedTuple):
     unit: Integers  # A row or a group. Units are independent of each other.
     row: Integers  # Equal to `unit` if the predictions have no `row` column.
     n_splits: float  # The number of folds in one repeat.
-    covered: float  # The fraction of the rows that one repeat scores. NaN if the rows are not identified.
-    is_reshuffled: bool  # Whether the repeats cut the same rows in different ways.
-    obstacle: str | None  # Why there is no interval.
+    covered: float = np.nan  # The fraction of the rows that one repeat scores. NaN if the rows are unknown.
+    is_reshuffled: bool = False  # Whether the repeats cut the same rows in different ways.
+    obstacle: str | None = None  # Why there is no interval.
 
     @property
     def group(self) -> Integers:
@@ -38,40 +38,51 @@ class Layout(NamedTuple):
 def lay_out(predictions: pd.DataFrame, subset: str) -> Layout:
     """The layout of one subset of predictions."""
     fold, keys = number_folds(predictions)
-    repeat_of = pd.factorize(keys.codes[0])[0] if subset == "validation" else np.arange(len(keys))
-    n_repeats = repeat_of[-1] + 1
-    n_splits, covered, is_reshuffled, obstacle = len(keys) / n_repeats, np.nan, False, None
+    repeat_of_fold = pd.factorize(keys.codes[0])[0] if subset == "validation" else np.arange(len(keys))
+    n_splits = len(keys) / (repeat_of_fold[-1] + 1)
+    # Until the rows are known, they cannot be matched across repeats, and the folds serve as units.
+    unit = (np.arange(len(keys)) - np.searchsorted(repeat_of_fold, repeat_of_fold))[fold]
+    row = np.arange(len(fold)) if n_splits == len(keys) else unit
+    layout = Layout(fold, repeat_of_fold[fold], keys, unit, row, n_splits)
     if "row" in predictions:
-        row = pd.factorize(column(predictions, "row"), sort=True)[0]
-        if subset != "train" and pd.Index(fold * (row.max() + 1) + row).has_duplicates:
-            raise ValueError("A row is scored twice in one fold. Add a column 'repeat', or take one model.")
-        cell, covered = never_parted(row, fold, 0), len(row) / n_repeats / (row.max() + 1)
-        is_reshuffled = covered == 1 and cell.max() >= n_splits
-        unit = row if subset == "test" else cell[row]
-        if subset == "validation" and covered == n_splits:  # Every fold scores the same rows.
-            unit = 0 * row
-        elif "unit" in predictions:
-            unit = pd.factorize(predictions["unit"], sort=True)[0]
-        elif np.ptp(np.bincount(row)):
-            obstacle = (
-                "An interval needs every row to be scored equally often, which a bootstrap does not do."
-            )
-    else:  # Rows cannot be matched across repeats, so each repeat's variance comes from its folds.
-        unit = (np.arange(len(keys)) - np.searchsorted(repeat_of, repeat_of))[fold]
-        row = np.arange(len(fold)) if n_repeats == 1 else unit
-        if not 2 <= n_splits <= MOST_FOLDS_WITHOUT_ROWS:
-            obstacle = "Add a column 'row' that identifies the rows, to show how the folds overlap."
+        layout = with_rows(layout, predictions, subset)
+    return layout._replace(obstacle=find_obstacle(layout, predictions, subset))
 
+
+def with_rows(layout: Layout, predictions: pd.DataFrame, subset: str) -> Layout:
+    """The layout with what the columns ``row`` and ``unit`` show."""
+    row = pd.factorize(column(predictions, "row"), sort=True)[0]
+    if subset != "train" and pd.Index(layout.fold * (row.max() + 1) + row).has_duplicates:
+        raise ValueError("A row is scored twice in one fold. Add a column 'repeat', or take one model.")
+    covered = len(row) / (layout.repeat.max() + 1) / (row.max() + 1)
+    together = never_parted(row, layout.fold, 0)
+    if subset == "validation" and covered == layout.n_splits:  # Every fold scores the same rows.
+        unit = np.zeros_like(row)
+    elif "unit" in predictions:
+        unit = pd.factorize(predictions["unit"], sort=True)[0]  # An empty unit becomes -1.
+    else:
+        unit = row if subset == "test" else together[row]
+    is_reshuffled = covered == 1 and together.max() >= layout.n_splits
+    return layout._replace(unit=unit, row=row, covered=covered, is_reshuffled=is_reshuffled)
+
+
+def find_obstacle(layout: Layout, predictions: pd.DataFrame, subset: str) -> str | None:
+    """Why these predictions have no valid interval, or None if they have one."""
     if subset == "train":
-        obstacle = "Training scores have no interval: the models have seen those rows. Use another subset."
-    elif unit.min() < 0:
-        obstacle = (
+        return "Training scores have no interval: the models have seen those rows. Use another subset."
+    if layout.unit.min() < 0:
+        return (
             "An interval needs splits that divide all the rows into a training and a validation part, as "
             "make_folds does. Bootstrap, time-ordered and partial splits do not."
         )
-    elif unit.max() < 1:
-        obstacle = obstacle or (
+    if "row" not in predictions:
+        if not 2 <= layout.n_splits <= MOST_FOLDS_WITHOUT_ROWS:
+            return "Add a column 'row' that identifies the rows, to show how the folds overlap."
+    elif "unit" not in predictions and np.ptp(np.bincount(layout.row)):
+        return "An interval needs every row to be scored equally often, which a bootstrap does not do."
+    if layout.unit.max() < 1:
+        return (
             "An interval needs several splits and several groups or rows, but here there is only one. "
             "If that is a single split, pass its scored rows as test=."
         )
-    return Layout(fold, repeat_of[fold], keys, unit, row, n_splits, covered, is_reshuffled, obstacle)
+    return None

@@ -144,8 +144,8 @@ def check_responses(user: str, compares: str | None, truth: NDArray, response: N
     has_fractions = response.dtype.kind == "f" and any(value % 1 for value in set(responses) - set(labels))
     if is_other_type or is_yes_or_no or has_fractions:
         raise ValueError(
-            f"{user} compares class labels, but truth has {listing(labels, 3)} and the response has "
-            f"{listing(responses, 3)}. Convert the response to such labels. For numbers, use 'rmse'."
+            f"{user} compares class labels, but responses such as {response[0]!s:.12} are not labels of the "
+            "truth. Convert them to its labels. For numbers, use 'rmse'."
         )
 
 

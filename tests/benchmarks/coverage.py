@@ -55,6 +55,8 @@ OF_CLASSES = [
     "brier",
     "log_loss",
     "f1",
+    "precision",
+    "npv",
     "average_precision",
     "calibration_slope",
     OWN_SENSITIVITY,
@@ -197,6 +199,9 @@ def true_values(chances, share):
         "brier": total((chances - truth) ** 2),
         "log_loss": -total(np.log(np.maximum(np.where(truth, chances, 1 - chances), np.finfo(float).eps))),
         "f1": 2 * total(says * truth) / (total(says) + share),
+        # These two are over all the models' predictions, because one model may predict only one class.
+        "precision": total(says * truth).sum() / total(says).sum(),
+        "npv": total(~says * (1 - truth)).sum() / total(~says).sum(),
         "calibration_slope": line[1],
         OWN_SENSITIVITY.name: says[:, 1],
     }
