@@ -9,8 +9,9 @@ import pandas as pd
 from .inputs import Floats, listing
 
 MOST_NUMBERED_LEVELS = 10  # More different values that start with a number are taken for measurements.
-NUMBER_WITH_UNIT = r"^(?:[A-Z]{3} )?\W*\d[\d\W]*(\D.*|)$"  # Such as "USD 12", "12,5" or "90 m2".
-DATE = r"\d\d?\W\w{3,9}\W\d\d|\w{3,9} \d\d?, \d{4}|\d{4}-\d\d-\d\d"  # 24-Jun-23, Jun 24, 2023, 2023-06-24
+NUMBER_WITH_UNIT = r"^(?:USD|EUR|GBP|CHF|INR|Rs)?\W*\d[\d\W]*(\D*|(?<= ).*)$"  # Such as "12,5" or "90 m2".
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = rf"\d\d?\W{MONTH}\W\d\d|{MONTH} \d\d?, \d\d|\d{{4}}-\d\d-\d\d"
 NOT_A_LEVEL = r"\W*(n\W?[ad]|nan|null|missing|unknown)?\W*|[<>≤≥]=? ?[\d.,]+|-?\d+,\d+"
 
 
@@ -28,6 +29,12 @@ def as_numbers(column: pd.Series) -> Floats:
     return column.to_numpy(dtype=float, na_value=np.nan)
 
 
+def as_dates(column: pd.Series) -> pd.Series:
+    """Dates, or text such as 2024-01-31, as timestamps. They get a time zone only if they have one."""
+    has_zone = pd.Timestamp(column.dropna().iloc[0]).tz is not None
+    return pd.to_datetime(column.astype(object), format="ISO8601", utc=has_zone)
+
+
 def read_columns(frame: pd.DataFrame, like: pd.DataFrame | None = None) -> pd.DataFrame:
     """The frame with its text read. With `like`, each column is stored as that table's column is."""
     frame = frame.copy(deep=False)
@@ -43,14 +50,14 @@ def read_text(column: pd.Series) -> pd.Series:
     if column.dtype.kind not in "OU" or column.dtype == "category":
         return column
     if pd.api.types.infer_dtype(column) in ("date", "datetime"):
-        return pd.to_datetime(column, utc=True)
+        return as_dates(column)
     with suppress(ValueError, TypeError):
         return pd.Series(as_numbers(column), index=column.index)
     counts = column.value_counts().rename(str)
     words = counts[pd.to_numeric(counts.index, errors="coerce").isna()]
     numbered = max(counts.index.str.extract(NUMBER_WITH_UNIT, expand=False).value_counts(), default=0)
     is_slip = words.index.str.fullmatch(NOT_A_LEVEL, case=False).all() or words.sum() < counts.sum() / 20
-    numbered = max(numbered, counts.index.str.match(DATE).sum())
+    numbered = max(numbered, counts.index.str.match(DATE, case=False).sum())
     # As categories, measurements and dates would lose their order without a word.
     if numbered > len(counts) / 2 and (numbered > MOST_NUMBERED_LEVELS or (len(counts) > 2 and is_slip)):
         raise ValueError(
@@ -76,14 +83,11 @@ def read_like(column: pd.Series, like: pd.Series) -> pd.Series:
     with suppress(ValueError, TypeError):
         if is_number(like.dtype) and column.dtype.kind in "OU":
             return pd.Series(as_numbers(respell(column, [False, True])), index=column.index)
-        if like.dtype.kind in "mM" and (
-            column.dtype.kind in ("O", "U", like.dtype.kind) or column.isna().all()
-        ):
-            values = column.astype(object)
-            if like.dtype.kind == "m":
-                return pd.to_timedelta(values).astype(like.dtype)
-            dates = pd.to_datetime(values, format="ISO8601", utc=True)
-            return dates.dt.tz_convert(like.dt.tz).astype(like.dtype)
+        if like.dtype.kind in "mM" and column.isna().all():
+            return pd.Series(pd.NaT, column.index, like.dtype)
+        if like.dtype.kind in "mM" and column.dtype.kind in ("O", "U", like.dtype.kind):
+            times = pd.to_timedelta(column.astype(object)) if like.dtype.kind == "m" else as_dates(column)
+            return times.astype(like.dtype)  # This fails if only one of the two has a time zone.
     read_text(column.rename(like.name))  # It has the better message for a slip among numbers.
     raise ValueError(
         f"The column {like.name!r} has the type {like.dtype} in the training rows, but the new rows hold "

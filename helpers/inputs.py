@@ -213,6 +213,7 @@ class Rows(NamedTuple):
     target: NDArray[Any]
     groups: Integers | None
     group_ids: pd.Index | None
+    row_index: pd.Index | None  # That of X or y, if one of them is from pandas.
 
 
 def read_rows(X: Any, y: Any, groups: Any, suffix: str = "") -> Rows:
@@ -222,7 +223,7 @@ def read_rows(X: Any, y: Any, groups: Any, suffix: str = "") -> Rows:
     check_same_rows(
         **{f"X{suffix}": X if is_polars(X) else table, f"y{suffix}": y, f"groups{suffix}": groups}
     )
-    return Rows(table, target, codes, ids)
+    return Rows(table, target, codes, ids, index_of(y) if index_of(X) is None else index_of(X))
 
 
 def as_codes(y: NDArray[Any], labels: list[Any] | None, name: str) -> NDArray[Any]:

@@ -84,7 +84,7 @@ class EarlyStopped(MetaEstimatorMixin, BaseEstimator):
         check_can_stop(model, self.patience)
         table = self._checked_table(X, y=y, reset=True)
         y = y if getattr(y, "ndim", None) == 1 else column_or_1d(y, warn=True)
-        _, target, codes, _ = read_rows(table, y, groups)
+        _, target, codes, *_ = read_rows(table, y, groups)
         self.order_: Any = self._learn_classes(target) if hasattr(model, "predict_proba") else None
         codes = find_copies(table, target) if groups is None else codes
         if self.latest:

@@ -15,7 +15,6 @@ from ..inputs import (
     Rows,
     as_codes,
     column_names,
-    index_of,
     is_polars,
     read_rows,
     resolve_positive,
@@ -144,7 +143,7 @@ def choose_subsets(
     n_trained = sum(map(folds.train_size, range(len(folds)))) if score_train else 0
     n_tested = 0 if test is None else len(test.target) * len(folds)
     check_size(len(folds), sum(map(len, folds.tests)) + n_trained + n_tested)
-    index = index_of(data.table)
+    index = data.row_index
     subsets = {"validation": Subset(folds.tests, truth, folds.units(), index)}
     if score_train:
         subsets["train"] = Subset([train for train, _ in folds], truth, np.full(len(truth), -1), index)

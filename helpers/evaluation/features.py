@@ -29,7 +29,7 @@ def check_features(X: Any, y: NDArray[Any], y_names: list[str], group_names: Any
                 f"The column {name!r} of X is a copy of the target y, so every score would be perfect. "
                 "Drop it from the features."
             )
-    for name, column in frame.loc[:, frame.columns.isin(y_names)].items():
+    for name, column in frame.loc[:, [name in y_names for name in frame]].items():
         if determines(column, y):
             raise ValueError(
                 f"The column {name!r} of X is a copy of the target y in another form: y has its name, and "
@@ -63,6 +63,8 @@ def determines(column: pd.Series, y: NDArray[Any]) -> bool:
     pairs = pd.DataFrame({"column": column.array, "y": y}).dropna()
     if repeats_often(column):
         return len(pairs.drop_duplicates()) == column.nunique() > 1
+    if pairs["y"].isin(pairs["column"]).mean() > 0.5:  # A forecast of the column's later values.
+        return False
     order = pairs.corr(method="spearman", numeric_only=True, min_periods=FEW_ROWS)
     return len(order) == 2 and abs(order.iloc[0, 1]) > 0.9999
 

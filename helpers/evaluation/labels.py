@@ -100,12 +100,18 @@ def settings(estimator: Any) -> list[Setting]:
     return [setting for part in parts(estimator) for setting in own_settings(part) + grid_settings(part)]
 
 
+def scores_label_one(scorer: Any) -> bool:
+    """Whether this is a library's scorer for the label 1. A user's function could mean any label."""
+    functions = [getattr(value, "func", value) for value in getattr(scorer, "__dict__", {}).values()]
+    return bool(ABOUT_LABEL_ONE.match(str(scorer))) and not any(map(is_users_code, functions))
+
+
 def miss_the_event(found: list[Setting], labels: list[Any], positive: Any) -> list[str]:
     """The settings about the positive class that would apply to the wrong class without recoding."""
 
     def misses(name: str, value: Any) -> bool:
         if name == "scoring":
-            is_about_one = any(ABOUT_LABEL_ONE.match(str(scorer)) for scorer in contents(value))
+            is_about_one = any(map(scores_label_one, contents(value)))
             return is_about_one and not labels[1] == positive == 1
         if name == "threshold" and dict(found).get("pos_label") is not None:
             return False
@@ -120,7 +126,7 @@ def name_labels(found: list[Setting]) -> list[str]:
 
     def names_one(name: str, value: Any) -> bool:
         if name in ("class_weight", "sampling_strategy", "scoring", "refit"):
-            is_own_code = callable(value) and not ABOUT_LABEL_ONE.match(str(value))
+            is_own_code = callable(value) and not scores_label_one(value)
             return is_own_code or (isinstance(value, dict) and name != "scoring")
         if name == "eval_metric":  # Only a Measure of the response sees the labels.
             return getattr(value, "needs", None) == "response"

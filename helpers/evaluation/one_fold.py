@@ -19,6 +19,8 @@ from ..inputs import Floats, Integers, as_codes, listing, take
 from .importances import Importances, read_importances
 from .recoded import unwrap
 
+UNUSABLE_INNER_CV = r"^'groups'$|'groups' parameter should not|only works for partitions|must cover each"
+
 
 class Outcome(NamedTuple):
     """One fold's predictions: for its validation rows, then any training rows, then any test rows."""
@@ -105,9 +107,7 @@ def cure_for(error: Exception, X: Any) -> str:
         return (
             f"\nX has text in {columns}. For this model, encode it in a Pipeline, such as with OneHotEncoder."
         )
-    if re.search(
-        r"'groups' parameter should not be None|only works for partitions|must cover each", str(error)
-    ):
+    if re.search(UNUSABLE_INNER_CV, str(error)):
         return (
             "\nscikit-learn cannot use that inner cv here. Give that part cv=5, and give evaluate "
             "list(folds). The inner splits then ignore groups and time, but never see the scored rows."

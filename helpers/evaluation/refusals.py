@@ -1,6 +1,7 @@
 """The checks that `evaluate` makes before the first fit."""
 
 import warnings
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -69,10 +70,11 @@ def check_inner_splits(estimator: Any, folds: Folds) -> None:
                 f"{name} cannot pass the groups on to the {needy[0]} in it. "
                 f"Make {needy[0]} the estimator itself, a step of a Pipeline, or a search's own estimator."
             )
-        if needy and any(hasattr(step, "fit_resample") for _, step in vars(part).get("steps", [])):
+        steps = [step for _, step in vars(part).get("steps", [])]
+        for step in filter(takes_groups, dropwhile(lambda step: not hasattr(step, "fit_resample"), steps)):
             raise ValueError(
-                f"A sampler changes the rows before {needy[0]} splits them by group or time. "
-                f"Put the Pipeline inside it: {needy[0]}(make_pipeline(sampler, model))."
+                f"A sampler changes the rows before {type(step).__name__} splits them by group or time. "
+                f"Put the sampler inside it: {type(step).__name__}(make_pipeline(sampler, model))."
             )
         if "cv" not in vars(part) or isinstance(part.cv, str):
             continue

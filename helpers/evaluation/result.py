@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..folds.splits import Folds
-from ..inputs import Floats, Integers, Rows, as_codes, counted, index_of, listing, resolve_positive
+from ..inputs import Floats, Integers, Rows, as_codes, counted, listing, resolve_positive
 from ..measures.predictions import select_subset
 from ..measures.registry import score_folds
 from .importances import Importances, importance_table
@@ -30,7 +30,7 @@ class Subset(NamedTuple):
         """Every fold predicts all the test rows."""
         rows = np.arange(len(test.target))
         unit = rows if test.groups is None else test.groups
-        return cls([rows] * n_folds, as_codes(test.target, labels, name), unit, index_of(test.table))
+        return cls([rows] * n_folds, as_codes(test.target, labels, name), unit, test.row_index)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

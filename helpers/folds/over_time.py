@@ -119,6 +119,7 @@ def read_length(length: Any, name: str, times: pd.Index) -> Any:
         is_long_enough = times[0] - read < times[0] or (name == "gap" and not read)
         if is_long_enough and is_dated != isinstance(read, Real):
             is_days = times.dtype.kind == "M" and isinstance(read, pd.Timedelta) and read == read.floor("D")
+            is_days &= not str(length).endswith("h")  # "24h" is not a day when the clocks change.
             return pd.DateOffset(days=read.days) if is_days else read
     example = "a time such as '30D' or pd.DateOffset(months=6)" if is_dated else "a number, as time is"
     raise ValueError(f"{name} must be above 0, and must be {example}, not {length!r}.")

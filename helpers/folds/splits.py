@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_object_dtype
 
 from ..inputs import Integers, as_columns, as_table, column_names, counted, encode, hash_rows, index_of
 
@@ -134,7 +135,8 @@ class Folds(Sequence[Split]):
 
     def tied_to(self, table: Any) -> "Folds":
         """The same splits, remembering the order of this table. In another order, groups and times leak."""
-        names = table.columns[:HASHED_COLUMNS] if isinstance(table, pd.DataFrame) else []
+        types = table.dtypes.iloc[:HASHED_COLUMNS].items() if isinstance(table, pd.DataFrame) else []
+        names = [name for name, dtype in types if not is_object_dtype(dtype)]  # Objects can be large.
         return replace(self, column_hashes={name: hash_column(table, name) for name in names})
 
     def has_moved(self, table: Any) -> bool:

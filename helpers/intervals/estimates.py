@@ -119,9 +119,10 @@ def compare(
             raise ValueError(f"{name!r} and {other!r} cannot be compared: they have different {mismatch}.")
         difference = np.nanmean(first.values - second.values)
         margin = _spread(method, results[name], first, second).margin(level)
-        if method == "auto" and (first.prediction != second.prediction).any():
-            # Equal values on these rows do not rule out a difference of about one row.
-            margin = max(margin, *(abs(one.unseen(ONE_ROW)).max() for one in (first, second)))
+        if method == "auto" and not results[name].predictions.equals(results[other].predictions):
+            # Two models can decide alike on all of a few rows by chance. Their scores show more.
+            doubt = ONE_ROW if measure.needs == "probability" else level
+            margin = max(margin, *(abs(one.unseen(doubt)).max() for one in (first, second)))
         widest = first.bounds[1] - first.bounds[0]
         low, high = np.clip([difference - margin, difference + margin], -widest, widest)
         rows.append((name, other, difference, low, high))

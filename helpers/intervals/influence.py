@@ -73,6 +73,7 @@ def of_placements(placements: NDArray, hit: NDArray, sets: NDArray, layout: Layo
     n_units = np.array([np.count_nonzero(np.bincount(unit[hit == side])) for side in (0, 1)])
     if n_units.min() < 2:
         raise NoInterval("An interval needs each class in at least two rows, groups or folds.")
+    # Every fold counts alike, and in each repeat the weights of a class add up to 1.
     weight = 1 / np.bincount(2 * sets + hit)[2 * sets + hit]
     weight /= np.bincount(repeat, weight * hit)[repeat]
     deviation = weight * (placements - np.bincount(repeat, placements * weight * hit)[repeat])
@@ -82,5 +83,8 @@ def of_placements(placements: NDArray, hit: NDArray, sets: NDArray, layout: Layo
         twice = np.minimum(np.bincount(part, weight * hit), np.bincount(part, weight * (1 - hit)))
         luck = np.bincount(sets, deviation)[sets] / np.bincount(sets, weight)[sets]
         deviation -= luck * (twice / np.bincount(part))[part]
-    deviation *= np.sqrt(n_units / (n_units - 1))[hit]
+    # Leaving out a unit that holds much of its class changes the AUC by more than its own deviation.
+    cell = 2 * (repeat * shape[1] + unit) + hit
+    rest_of_class = 1 - np.bincount(cell, weight)[cell]
+    deviation *= np.sqrt(1 - 1 / n_units)[hit] / np.maximum(rest_of_class, 1e-6)
     return np.bincount(repeat * shape[1] + unit, deviation, shape[0] * shape[1]).reshape(shape)

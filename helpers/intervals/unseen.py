@@ -47,6 +47,10 @@ def unseen_scores(
     truth: NDArray, score: NDArray, groups: NDArray, level: float, ranks: bool
 ) -> Iterator[Altered]:
     """Typical rows of one class scored like another class. In a ranking, also positives at the very top."""
+    if np.ptp(truth) == 0 and score.ndim == 1:  # No row of the other class was seen.
+        count = len(truth) * unseen_fraction(len(truth), groups, level)
+        altered, weight = with_value(truth, np.argsort(score), count, 1 - truth[0])
+        yield altered, score, weight
     for own, count in rare_classes(truth, groups, level):
         rows = np.flatnonzero(own)
         rows = rows[np.argsort(score[rows].reshape(len(rows), -1)[:, 0], kind="stable")]
@@ -60,7 +64,10 @@ def rare_classes(labels: NDArray, groups: NDArray, level: float) -> Iterator[tup
     codes = pd.factorize(labels)[0]
     for code in np.argsort(np.bincount(codes))[:2] if codes.any() else []:
         own = codes == code
-        yield own, own.sum() * unseen_fraction(own.sum(), groups[own], level)
+        # A group with only this class, such as one patient's scans, can be right or wrong as a whole.
+        is_mixed = np.bincount(groups, ~own)[groups] > 0
+        n_trials = np.sum(own & is_mixed) + len(pd.unique(groups[own & ~is_mixed]))
+        yield own, own.sum() * unseen_fraction(n_trials, groups[own], level)
 
 
 def with_value(values: NDArray, rows: Integers, count: float, new: Any) -> tuple[NDArray, float]:

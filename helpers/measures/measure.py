@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -12,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import make_scorer
 
-from ..inputs import Floats, Integers
+from ..inputs import Floats, Integers, resolve_positive
 from .arithmetic import OnAllSets, Traits
 from .predictions import (
     check_probabilities,
@@ -93,7 +92,7 @@ class Measure:
             raise ValueError(f"truth has {len(truth)} values and prediction has {len(prediction)}.")
         frame = pd.DataFrame({"truth": truth, **columns})
         if positive is not None and len(labels) > 2:
-            frame["positive"] = positive
+            frame["positive"] = resolve_positive(labels, positive)
         return float(self.per_set(np.zeros(len(frame), dtype=np.intp), *self.read(frame, positive))[0])
 
     def scorer(self, positive: Any = None) -> Any:
@@ -122,7 +121,7 @@ class Measure:
             return hit.astype(int), (response == positive).astype(int)
         predictions = name_class(predictions, positive)
         if "score" not in predictions and class_columns(predictions) and self.traits.takes_many_classes:
-            return read_class_scores(predictions, column(predictions, "truth"))
+            return read_class_scores(predictions, column(predictions, "truth"), add_up=not self.traits.ranks)
         hit = read_positive(predictions, positive)[0]
         if "score" not in predictions:
             raise ValueError(
@@ -135,17 +134,15 @@ class Measure:
         return hit.astype(int), score
 
     def ranks(self, truth: NDArray, prediction: NDArray) -> bool:
-        """Whether only the order of the predictions matters. A user's function is tried on rescaled ones."""
-        if self.traits is not UNKNOWN or prediction.dtype.kind != "f":
+        """Whether only the order of the scores matters. A user's function is tried on rescaled scores."""
+        if self.traits is not UNKNOWN or self.needs != "probability":
             return self.traits.ranks
         order = pd.Series(prediction).rank().to_numpy() / (len(prediction) + 1)
-        # A function of labels may refuse these numbers, and then it does not rank.
-        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):  # Such scores can make a measure undefined.
             value, *rescaled, turned = (
                 self.function(truth, one) for one in (order, order / 4, 0.75 + order / 4, 1 - order)
             )
-            return np.allclose(rescaled, value, 0, 1e-9) and not np.isclose(turned, value, 0, 1e-9)
-        return False
+        return np.allclose(rescaled, value, 0, 1e-9) and not np.isclose(turned, value, 0, 1e-9)
 
     def per_set(self, sets: Integers, truth: NDArray, prediction: NDArray, keys: Any = None) -> Floats:
         """One value for each set of predictions, such as a fold. `keys` names the sets in errors."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
 from ..columns import respell
-from ..inputs import Bools, Floats, Integers, counted, listing, resolve_positive
+from ..inputs import Bools, Floats, Integers, counted, listing, plain, resolve_positive
 
 
 def select_subset(source: Any, subset: str | None) -> tuple[pd.DataFrame, str]:
@@ -19,7 +19,8 @@ def select_subset(source: Any, subset: str | None) -> tuple[pd.DataFrame, str]:
         raise TypeError(f"This needs the result of evaluate or a DataFrame, not a {type(source).__name__}.")
     if subset not in (None, "train", "validation", "test"):
         raise ValueError(f"subset must be 'train', 'validation' or 'test', not {subset!r}.")
-    frame = spell_like_truth(frame)
+    if frame is source and "truth" in frame:
+        frame = match_labels(frame)
     if "subset" not in frame:
         return frame, subset or "validation"
     found = list(column(frame, "subset").unique())
@@ -32,12 +33,18 @@ def select_subset(source: Any, subset: str | None) -> tuple[pd.DataFrame, str]:
     return frame if len(found) == 1 else frame[frame["subset"] == subset], subset
 
 
-def spell_like_truth(frame: pd.DataFrame) -> pd.DataFrame:
-    """Undo what a CSV file does to the labels "1", "2" and "3+": a column without "3+" returns as numbers."""
-    if "truth" not in frame or is_numeric_dtype(frame["truth"]):
-        return frame
-    changed = [name for name in ("response", "positive") if name in frame and is_numeric_dtype(frame[name])]
-    return frame.assign(**{name: respell(frame[name], frame["truth"].unique()) for name in changed})
+def match_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """A stored frame whose other columns of labels agree with ``truth``, or an error if they cannot."""
+    labels = list(column(frame, "truth").unique())
+    for name in "response", "positive":
+        # Of the labels "1", "2" and "3+", a column that lacks "3+" returns from a CSV file as numbers.
+        if name in frame and is_numeric_dtype(frame[name]) and isinstance(labels[0], str):
+            frame = frame.assign(**{name: respell(frame[name], labels).infer_objects()})
+    if "positive" in frame and len(labels) > 1 and not class_columns(frame):
+        positive = column(frame, "positive").iloc[0]
+        if positive not in labels:
+            raise ValueError(f"The positive class is {plain(positive)!r}, but truth has {listing(labels)}.")
+    return frame
 
 
 def column(predictions: pd.DataFrame, name: str) -> pd.Series:
@@ -77,8 +84,6 @@ def read_positive(predictions: pd.DataFrame, positive: Any) -> tuple[Bools, Any]
                 "result.with_positive(label).predictions."
             )
         positive = stored[0]
-        if len(labels) > 1 and positive not in labels and f"score_{positive}" not in predictions:
-            raise ValueError(f"The positive class is {listing(stored)}, but truth has {listing(labels)}.")
     elif len(labels) > 2:
         raise ValueError(
             f"This needs a target with two labels, and this one has {len(labels):,}. For one class against "
@@ -100,11 +105,11 @@ def read_scores(predictions: pd.DataFrame, name: str = "score") -> Floats:
     return values
 
 
-def read_class_scores(predictions: pd.DataFrame, wanted: Any) -> tuple[Integers, Floats]:
-    """The probabilities of many classes, and the column that belongs to each of the labels in `wanted`."""
+def read_class_scores(predictions: pd.DataFrame, wanted: Any, add_up: bool) -> tuple[Integers, Floats]:
+    """The scores of many classes, and the column that belongs to each of the labels in `wanted`."""
     names = class_columns(predictions)
     scores = np.column_stack([read_scores(predictions, name) for name in names])
-    if not np.allclose(scores.sum(axis=1), 1, atol=0.005 * len(names)):  # They may be rounded.
+    if add_up and not np.allclose(scores.sum(axis=1), 1, atol=0.05 * len(names)):  # They may be rounded.
         raise ValueError(f"The columns {listing(names)} must be probabilities that add up to 1 in each row.")
     classes = [name.removeprefix("score_") for name in names]
     codes, labels = pd.factorize(pd.Series(wanted))
@@ -127,7 +132,7 @@ def name_class(predictions: pd.DataFrame, positive: Any) -> pd.DataFrame:
         positive = column(predictions, "positive").iloc[0]
     if positive is None or "score" in predictions or not class_columns(predictions):
         return predictions
-    (at,), scores = read_class_scores(predictions, [positive])
+    (at,), scores = read_class_scores(predictions, [positive], add_up=False)
     return predictions.assign(score=scores[:, at], positive=positive)
 
 

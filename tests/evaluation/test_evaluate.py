@@ -384,9 +384,10 @@ def test_the_column_that_the_target_was_made_from_is_refused_and_the_cure_works(
     assert len(evaluate(model, X.assign(source=source.fillna(1)), y.rename(None), FOLDS).predictions) == 90
 
 
-def test_a_target_that_only_shares_its_name_with_a_feature_is_accepted():
-    tomorrow = PRICE.shift(-1, fill_value=1)
-    assert len(evaluate(LinearRegression(), X.assign(source=PRICE), tomorrow, FOLDS).predictions) == 90
+@pytest.mark.parametrize("today", [PRICE, PRICE.cumsum()])
+def test_the_next_value_of_a_feature_is_accepted_as_the_target(today):
+    tomorrow = today.shift(-1, fill_value=today.max() + 1)
+    assert len(evaluate(LinearRegression(), X.assign(source=today), tomorrow, FOLDS).predictions) == 90
 
 
 @pytest.mark.parametrize(

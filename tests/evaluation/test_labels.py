@@ -331,3 +331,12 @@ def test_naming_the_event_afterwards_keeps_its_tiny_probabilities():
     after = evaluate(GaussianNB(), copies, RISK, FOLDS).with_positive("bad")
     assert 0 < after.predictions["score"].median() < 1e-16
     pd.testing.assert_frame_equal(after.predictions, before.predictions, check_exact=True)
+
+
+def test_a_users_scorer_gets_the_labels_whatever_it_is_called():
+    def recall_score(truth, guess):
+        return np.mean(guess[truth == "bad"] == "bad")
+
+    scorer = make_scorer(recall_score)
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [29, 1]}, scoring=scorer, cv=2)
+    assert responses(search, RISK, positive="bad") == cross_val_predict(search, X, RISK, cv=FOLDS).tolist()

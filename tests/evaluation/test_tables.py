@@ -316,3 +316,22 @@ def test_test_times_are_put_into_the_time_zone_of_the_training_rows():
     y, later = times["at"].dt.hour.to_numpy() >= 12, times[90:].apply(lambda at: at.dt.tz_convert("UTC"))
     result = evaluate(make_pipeline(hour, trees()), times[:90], y[:90], FOLDS, test=(later, y[90:]))
     assert result.scores("accuracy", subset="test").min().item() == 1
+
+
+@pytest.mark.parametrize("zones", [(None, "Asia/Tokyo"), ("Asia/Tokyo", None)])
+def test_a_time_zone_in_only_one_of_the_tables_is_refused(zones):
+    training, new = (pd.DataFrame({"at": pd.date_range("2024-01-01", periods=90, tz=zone)}) for zone in zones)
+    with pytest.raises(ValueError, match=r"'at' has the type datetime64.*same type in both tables"):
+        evaluate(trees(), training, Y, FOLDS, test=(new, Y))
+
+
+@pytest.mark.parametrize("form", ["DRG {}", "{}-NYC-{}", "20{}Q1"])
+def test_many_codes_that_resemble_prices_or_dates_are_categories(form):
+    codes = [form.format(number, number) for number in 10 + np.arange(90) % 6 + 6 * Y]
+    assert evaluate(trees(), pd.DataFrame({"code": codes}), Y, FOLDS).scores("auc").min().item() > 0.9
+
+
+def test_columns_with_two_levels_of_names():
+    nested = X.set_axis(pd.MultiIndex.from_product([["pulse", "pressure"], ["mean", "max"]]), axis=1)
+    found, expected = (evaluate(LOGISTIC, rows, Y.rename("outcome"), FOLDS) for rows in (nested, X))
+    pd.testing.assert_frame_equal(found.predictions, expected.predictions)

@@ -287,3 +287,8 @@ def test_too_many_groups_times_strata_are_refused():
     rows = np.arange(100_000)
     with pytest.raises(ValueError, match="20,000 groups and 2,000 strata are too many"):
         make_folds(rows, stratify=rows % 2000, groups=rows // 5)
+
+
+def test_a_column_of_images_does_not_stop_grouped_folds():
+    scans = pd.DataFrame({"id": np.arange(20) // 2, "image": [b"\xff\xfe"] * 20})
+    assert len(make_folds(scans, groups="id")) == 5

@@ -111,3 +111,8 @@ def test_months_are_calendar_months(frequency, months, end):
 def test_groups_that_recur_over_time_are_not_sent_to_shuffled_folds():
     with pytest.raises(ValueError, match=r"later rows of the same groups.*leave groups out"):
         evaluate(Ridge(), X, Y, FOLDS, groups=np.arange(200) % 7)
+
+
+def test_hours_stay_hours_when_the_clocks_change():
+    times = pd.date_range("2024-03-25", "2024-04-02", freq="h", tz="Europe/Berlin")
+    assert {len(test) for _, test in time_folds(times, time=times, horizon="24h")} == {24}

@@ -452,7 +452,41 @@ def test_a_users_measure_that_cuts_the_probabilities_is_not_taken_for_a_ranking(
     assert confidence_interval(result, own).estimate == pytest.approx(cut(Y[:30], SCORE[:30]))
 
 
-def test_a_users_correlation_never_mixes_the_predictions_of_different_models():
-    own = Measure("own", lambda truth, guess: stats.spearmanr(truth, guess)[0], minimize=False)
-    result = run(LinearRegression(), X[:40, 1:2], X[:40, 2], KFold(8))
-    assert confidence_interval(result, own).estimate == pytest.approx(result.scores(own)["own"].mean())
+def test_a_users_correlation_takes_all_the_rows_of_a_repeat():
+    own = Measure("own", lambda truth, guess: stats.pearsonr(truth, guess)[0], minimize=False)
+    cars = load_mtcars()
+    result = run(LinearRegression(), cars[["wt"]], cars["mpg"], LeaveOneOut())
+    expected = result.predictions["truth"].corr(result.predictions["response"])
+    assert confidence_interval(result, own).estimate == pytest.approx(expected)
+
+
+def test_all_the_scans_of_15_patients_are_no_surer_than_15_patients():
+    patient = np.arange(100).repeat(8)
+    y = (patient < 15).astype(int)
+    found = confidence_interval(echo_on_test(0.1 + 0.8 * y, y, patient), "sensitivity", subset="test")
+    assert found.low == pytest.approx(stats.binomtest(15, 15).proportion_ci().low)
+
+
+def test_the_auc_of_unequal_groups_has_the_variance_of_leaving_out_each_group():
+    rng = np.random.default_rng(0)
+    patient = np.arange(30).repeat(rng.geometric(1 / 6, 30))
+    y, score = patient % 2, stats.norm.cdf(rng.normal(patient % 2) + rng.normal(size=30)[patient])
+    without = np.array([metrics.roc_auc_score(y[patient != one], score[patient != one]) for one in range(30)])
+    variance = 14 / 15 * np.sum((without - metrics.roc_auc_score(y, score)) ** 2)
+    found = confidence_interval(echo_on_test(score, y, patient), "auc", subset="test", method="delong")
+    assert found.estimate - found.low == pytest.approx(stats.norm.ppf(0.975) * np.sqrt(variance))
+
+
+def test_a_loss_on_rows_without_an_event_allows_for_events():
+    score = np.linspace(0.01, 0.05, 60)
+    frame = pd.DataFrame({"fold": 1, "subset": "test", "row": range(60), "truth": 0, "score": score})
+    assert confidence_interval(frame, "brier").high > np.mean(score * (1 - score))  # Its value if calibrated.
+
+
+def test_two_models_that_find_the_same_few_positives_may_still_differ():
+    y = (np.arange(150) < 15).astype(int)
+    found = np.arange(150) < 10
+    results = {"a": echo_on_test(0.1 + 0.8 * found, y), "b": echo_on_test(0.2 + 0.6 * found, y)}
+    exact = stats.binomtest(0, 15).proportion_ci().high
+    limits = compare(results, "sensitivity", subset="test").loc[0, ["low", "high"]]
+    assert limits.tolist() == pytest.approx([-exact, exact])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, recall_score
-from sklearn.model_selection import TimeSeriesSplit, train_test_split
+from sklearn.model_selection import KFold, TimeSeriesSplit, train_test_split
 from sklearn.svm import LinearSVC
 
 from helpers import Measure, confidence_interval, make_folds, pooled_roc, summarize
@@ -177,3 +177,16 @@ def test_a_users_measure_that_fails_without_a_rare_class_keeps_its_estimate():
     y, score = (np.arange(62) < 2).astype(int), np.linspace(0.6, 0.1, 62)
     (row,) = summarize(echo_on_test(score, y), own, subset="test").itertuples()
     assert row.estimate == pytest.approx(log_loss(y, score)) and "left out" in row.note
+
+
+def test_subgroups_follow_the_index_of_the_target_if_the_features_are_an_array():
+    y = Y.sample(frac=1, random_state=0)
+    result = run(LogisticRegression(), X.loc[y.index].to_numpy(), y, KFold())
+    assert summarize(result, "brier", by=y)["rows"].tolist() == [100, 100]
+
+
+def test_a_subgroup_may_lack_the_positive_one_of_many_classes():
+    y = table(200, 3)[1]
+    result = run(LinearSVC(), X, y, FOLDS, positive=2)
+    for source in result, saved(result):
+        assert summarize(source, "specificity", by=y == 2)["estimate"].notna().tolist() == [True, False]

@@ -341,5 +341,12 @@ def test_a_scorer_takes_a_named_class_against_the_rest():
     auc, f1 = (get_measure(name).scorer(1)(model, X, y) for name in ("auc", "f1"))
     assert auc == pytest.approx(roc_auc_score(y == 1, model.predict_proba(X)[:, 1]))
     assert f1 == pytest.approx(metrics.f1_score(y == 1, model.predict(X) == 1))
-    with pytest.raises(ValueError, match="not for 'other'"):
+    with pytest.raises(ValueError, match="'other' is not in y"):
         get_measure("auc")(y, model.predict_proba(X), positive="other")
+
+
+def test_the_auc_of_many_classes_takes_margins():
+    X, y = table(120, 3)
+    model = LinearSVC().fit(X, y)
+    expected = np.mean([roc_auc_score(y == at, one) for at, one in enumerate(model.decision_function(X).T)])
+    assert get_measure("auc").scorer()(model, X, y) == pytest.approx(expected)
