@@ -180,6 +180,7 @@ def _mean_and_band(kind: Kind, reading: Reading, layout: Layout, band: str | Non
         doubt = unseen_fraction(np.sum(layout.repeat == 0) * reading.behind, layout.group, LEVEL)
         if kind.starts_at_origin:
             doubt = doubt * (reading.x < 1)  # A ROC curve always ends at (1, 1).
+            limits[0, 0] = 0  # More negatives would include higher scores, so the first step would shrink.
         low = np.minimum(limits[0], mean + doubt * (reading.worst - mean))
         high = np.maximum(limits[1], mean + doubt * (1 - mean))
     return pd.DataFrame({kind.x: reading.x, "mean": mean, "lower": low, "upper": high})

@@ -14,6 +14,7 @@ from ..measures import Measure, get_measure
 from ..measures.predictions import select_subset
 from .layout import NoInterval, lay_out
 from .scored import Scored
+from .unseen import unseen_fraction
 from .variance import Spread, corrected_t
 
 ONE_ROW = 1 - 2 / math.e  # At this confidence level, the unseen errors (see unseen.py) equal one row.
@@ -119,11 +120,13 @@ def compare(
             raise ValueError(f"{name!r} and {other!r} cannot be compared: they have different {mismatch}.")
         difference = np.nanmean(first.values - second.values)
         margin = _spread(method, results[name], first, second).margin(level)
+        widest = first.bounds[1] - first.bounds[0]
         if method == "auto" and not results[name].predictions.equals(results[other].predictions):
             # Two models can decide alike on all of a few rows by chance. Their scores show more.
             doubt = ONE_ROW if measure.needs == "probability" else level
             margin = max(margin, *(abs(one.unseen(doubt)).max() for one in (first, second)))
-        widest = first.bounds[1] - first.bounds[0]
+            if margin == 0 and np.isfinite(widest):  # The rows and the responses have only one class.
+                margin = widest * unseen_fraction(first.layout.row.max() + 1, first.layout.group, level)
         low, high = np.clip([difference - margin, difference + margin], -widest, widest)
         rows.append((name, other, difference, low, high))
     table = pd.DataFrame(rows, columns=["first", "second", "difference", "low", "high"])

@@ -28,11 +28,17 @@ class Spread(NamedTuple):
 def spread_of(influence: Influence, layout: Layout, ranks: bool) -> Spread:
     """The spread of an estimate that is a mean over folds if it `ranks`, and otherwise over repeats."""
     spread = from_units(influence, layout, ranks)
-    if layout.unit.max() < min(FEW_UNITS, layout.row.max()):
+    if has_few_groups(layout):
         # A few groups can agree by chance or by stratification, so the rows' variance is the minimum.
         by_row = from_units(influence, layout._replace(unit=layout.row), ranks)
-        return Spread(np.maximum(spread.variance, by_row.variance), layout.unit.max())
+        df = np.maximum(spread.df, min(4, layout.unit.max()))
+        return Spread(np.maximum(spread.variance, by_row.variance), df)
     return spread
+
+
+def has_few_groups(layout: Layout) -> bool:
+    """Whether the rows come in groups, and so few that a single one can matter."""
+    return layout.unit.max() < min(FEW_UNITS, layout.row.max())
 
 
 def from_units(influence: Influence, layout: Layout, ranks: bool) -> Spread:
@@ -56,7 +62,8 @@ def from_units(influence: Influence, layout: Layout, ranks: bool) -> Spread:
     else:  # Nothing shows how stable the model is.
         overlap = one_repeat * layout.covered
     df = min(len(squares) - 1, layout.unit.max())
-    if not ranks:  # Satterthwaite: a variance that comes from a few large losses is itself uncertain.
+    # Satterthwaite: a variance that comes from a few large losses or groups is itself uncertain.
+    if not ranks or has_few_groups(layout):
         noise = np.maximum(len(squares) * squares.var(axis=0), 1e-200)
         df = np.clip(2 * (rows + overlap) ** 2 / noise, min(3, df), df)
     return Spread(rows + overlap, df)

@@ -347,3 +347,11 @@ def test_margins_are_not_taken_for_probabilities(pool):
 def test_a_curve_without_a_band_has_empty_limits(result):
     table = pooled_roc(result, band=None).table
     assert table["mean"].equals(pooled_roc(result).table["mean"]) and table["lower"].isna().all()
+
+
+def test_the_confidence_band_of_a_roc_curve_starts_at_zero():
+    truth = np.arange(200) % 2
+    score = np.random.default_rng(0).normal(2 * truth)
+    frame = pd.DataFrame({"fold": 1, "subset": "test", "row": range(200), "truth": truth, "score": score})
+    first = pooled_roc(frame, band="confidence").table.iloc[0]
+    assert first["lower"] == 0 < first["mean"]  # Between normal scores, the true curve is 0 there.

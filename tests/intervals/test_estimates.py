@@ -19,7 +19,15 @@ from sklearn.model_selection import (
 )
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from helpers import Measure, bootstrap_folds, compare, confidence_interval, load_mtcars, make_folds
+from helpers import (
+    Measure,
+    bootstrap_folds,
+    compare,
+    confidence_interval,
+    evaluate_fitted,
+    load_mtcars,
+    make_folds,
+)
 from helpers.measures import get_measure
 from tests.benchmarks import coverage
 from tests.examples import table
@@ -490,3 +498,26 @@ def test_two_models_that_find_the_same_few_positives_may_still_differ():
     exact = stats.binomtest(0, 15).proportion_ci().high
     limits = compare(results, "sensitivity", subset="test").loc[0, ["low", "high"]]
     assert limits.tolist() == pytest.approx([-exact, exact])
+
+
+def test_the_auc_interval_covers_with_a_few_patients_of_unequal_size():
+    rng, true_auc, covered = np.random.default_rng(0), stats.norm.cdf(1.4 / np.sqrt(2 * 1.09)), 0
+    for _ in range(200):
+        unit = np.arange(25).repeat(rng.lognormal(1.3, 1.1, 25).astype(int) + 1)
+        truth = (unit < 8).astype(int)
+        score = 1.4 * truth + rng.normal(size=25)[unit] + rng.normal(0, 0.3, len(unit))
+        frame = pd.DataFrame({"fold": 1, "subset": "test", "unit": unit, "truth": truth, "score": score})
+        _, low, high = confidence_interval(frame.assign(row=frame.index), "auc")
+        covered += low <= true_auc <= high
+    assert covered >= 186
+
+
+def test_two_models_that_are_right_on_rows_of_one_class_may_still_differ():
+    results = {
+        depth: evaluate_fitted(
+            DecisionTreeClassifier(max_depth=depth).fit(X, Y), np.full((20, 3), -9), [0] * 20
+        )
+        for depth in (1, 2)
+    }
+    exact = stats.binomtest(0, 20).proportion_ci().high
+    assert compare(results, "accuracy").loc[0, ["low", "high"]].tolist() == pytest.approx([-exact, exact])
