@@ -16,14 +16,8 @@ from ..intervals.scored import Scored
 from ..intervals.unseen import unseen_fraction
 from ..intervals.variance import spread_of
 from ..measures import get_measure
-from ..measures.predictions import (
-    check_probabilities,
-    name_class,
-    read_positive,
-    read_scores,
-    report_unscored,
-    select_subset,
-)
+from ..measures.needs import check_probabilities, name_class, read_positive, read_scores
+from ..measures.predictions import report_unscored, select_subset
 from .kinds import CALIBRATION, NET_BENEFIT, PR, ROC, Kind, Reading
 from .pooled import BANDS, PooledCurve
 

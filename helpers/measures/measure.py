@@ -13,16 +13,15 @@ from sklearn.metrics import make_scorer
 
 from ..inputs import Floats, Integers, resolve_positive
 from .arithmetic import OnAllSets, Traits
-from .predictions import (
+from .needs import (
     check_probabilities,
     check_responses,
-    class_columns,
-    column,
     name_class,
     read_class_scores,
     read_positive,
     read_scores,
 )
+from .predictions import class_columns, column
 
 UNKNOWN = Traits(why_undefined="has too few distinct rows to define it")
 
