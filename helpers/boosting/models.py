@@ -58,6 +58,7 @@ class TableCoder:
         elif X.ndim == 2:
             self.find_offsets(X, model.missing)
             if self.types is not None and "c" in self.types:
+                self.categorical = np.flatnonzero(np.array(self.types) == "c")
                 self.seen_levels, self.is_needed = np.unique(self.levels_of(X)), True
 
     def find_offsets(self, matrix: Any, missing: float) -> None:
@@ -72,8 +73,8 @@ class TableCoder:
 
     def levels_of(self, matrix: Any) -> Any:
         """For each cell of the categorical columns, a number that stands for its column and its code."""
-        columns = np.flatnonzero(np.array(self.types) == "c")
-        return np.nan_to_num(matrix[:, columns], nan=-1).astype(np.intp) * len(self.types) + columns
+        codes = np.fmax(matrix[:, self.categorical], -1).astype(np.intp)  # Missing values become -1.
+        return codes * len(self.types) + self.categorical
 
     def as_matrix(self, frame: pd.DataFrame) -> Any:
         """Replace categories by their codes, and dates by seconds."""
@@ -96,7 +97,7 @@ class TableCoder:
         if self.seen_levels is not None:
             # XGBoost would place an unseen level by its code. Ids in the order of the target would leak.
             is_new = np.zeros(X.shape, dtype=bool)
-            is_new[:, np.array(self.types) == "c"] = ~np.isin(self.levels_of(X), self.seen_levels)
+            is_new[:, self.categorical] = ~np.isin(self.levels_of(X), self.seen_levels)
             X = np.where(is_new, np.nan, X)
         if self.offsets is not None:
             X = X - self.offsets

@@ -125,7 +125,8 @@ def first():
     rows = []
     for name in TABLES:
         commands = [[sys.executable, "-c", script.format(loop, name)] for loop in ("plain_loop", "our_loop")]
-        theirs, ours = (float(subprocess.check_output(command)) for command in commands)
+        runs = [[float(subprocess.check_output(command)) for command in commands] for _ in range(3)]
+        theirs, ours = np.median(runs, axis=0)
         rows.append([name, theirs, ours, theirs / ours])
     show("Lesson 4's job, first call", ["Table", "Plain loop, s", "Foldwise, s", "Speed-up"], rows)
 
@@ -135,7 +136,7 @@ def lesson():
     our_loop(*lesson_job(TABLES[0]))
     for name in TABLES:
         job = lesson_job(name)
-        theirs, ours = seconds(partial(plain_loop, *job)), race(partial(our_loop, *job), rounds=3)[0]
+        theirs, ours = race(partial(plain_loop, *job), partial(our_loop, *job), rounds=3)
         rows.append([name, theirs, ours, theirs / ours])
     show("Lesson 4's job, later calls", ["Table", "Plain loop, s", "Foldwise, s", "Speed-up"], rows)
 
