@@ -222,7 +222,9 @@ def patients(n_rows):
 def grouped():
     y, groups = patients(100_000)
     ways = {
-        "StratifiedGroupKFold": lambda: list(StratifiedGroupKFold(shuffle=True).split(y, y, groups)),
+        "StratifiedGroupKFold": lambda: list(
+            StratifiedGroupKFold(shuffle=True, random_state=0).split(y, y, groups)
+        ),
         "Foldwise": lambda: list(make_folds(y, stratify=y, groups=groups)),
     }
     times = [race(way, rounds=rounds)[0] for way, rounds in zip(ways.values(), (1, 11), strict=True)]
