@@ -19,7 +19,7 @@ from ..inputs import Floats, Integers, as_codes, listing, take
 from .importances import Importances, read_importances
 from .recoded import unwrap
 
-UNUSABLE_INNER_CV = r"^'groups'$|'groups' parameter should not|only works for partitions|must cover each"
+UNUSABLE_INNER_CV = r"^'groups'$|'groups'( parameter should|}, which)|works for partitions|must cover each"
 
 
 class Outcome(NamedTuple):

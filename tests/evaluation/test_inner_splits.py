@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import sklearn
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from sklearn.calibration import CalibratedClassifierCV
@@ -95,9 +96,13 @@ def test_estimators_that_cannot_pass_groups_on_are_reported():
 @pytest.mark.parametrize("selector", [RFECV, SequentialFeatureSelector])
 def test_a_selector_in_a_pipeline_gets_the_groups(selector):
     model, (train, test) = make_pipeline(selector(LOGISTIC, cv=GroupKFold(2)), LOGISTIC), GROUPED[0]
-    splits = list(GroupKFold(2).split(train, groups=GROUPS[train]))
-    expected = make_pipeline(selector(LOGISTIC, cv=splits), LOGISTIC).fit(X.iloc[train], Y[train])
-    found = evaluate(model, X, Y, GROUPED).predictions["score"]
+    folds, inner = GROUPED, list(GroupKFold(2).split(train, groups=GROUPS[train]))
+    if sklearn.__version__.startswith("1.8."):  # Its Pipeline cannot route groups to a selector.
+        with pytest.raises(TypeError, match=r"cv=5, and give evaluate list\(folds\)"):
+            evaluate(model, X, Y, folds)
+        model, folds, inner = make_pipeline(selector(LOGISTIC, cv=5), LOGISTIC), list(folds), 5
+    expected = make_pipeline(selector(LOGISTIC, cv=inner), LOGISTIC).fit(X.iloc[train], Y[train])
+    found = evaluate(model, X, Y, folds).predictions["score"]
     np.testing.assert_allclose(found, expected.predict_proba(X.iloc[test])[:, 1])
 
 
