@@ -16,7 +16,7 @@ from scipy.special import expit, softmax
 from ..measures import Measure
 
 MAXIMIZED = ("auc", "pre", "map", "ndcg")  # Prefixes of XGBoost's metrics to maximise, except "mape".
-Rows = tuple[Any, NDArray[Any]]
+Side = tuple[Any, NDArray[Any]]  # The matrix and the target of the training rows, or of the stopping rows.
 
 
 # XGBoost reads the features' names and types and the number of rows from C++ twice in each round. Each read
@@ -30,7 +30,7 @@ class TrainingRows(xgb.DMatrix):
     feature_names: Any = None
     feature_types: Any = None
 
-    def __init__(self, rows: Rows, model: Any) -> None:
+    def __init__(self, rows: Side, model: Any) -> None:
         self.n_rows = len(rows[1])
         names = "missing", "feature_types", "feature_weights", "enable_categorical"
         super().__init__(*rows, nthread=model.n_jobs, **{name: getattr(model, name) for name in names})
@@ -61,7 +61,7 @@ def check_can_stop(model: Any, patience: int) -> None:
         )
 
 
-def boost(model: Any, train: Rows, stop: Rows, labels: Any, patience: int, min_delta: float) -> xgb.Booster:
+def boost(model: Any, train: Side, stop: Side, labels: Any, patience: int, min_delta: float) -> xgb.Booster:
     """The trees up to the best round. For a classifier, class ``i`` of the rows is ``labels[i]``."""
     rows, stopping_rows = TrainingRows(train, model), TrainingRows(stop, model)
     booster: xgb.Booster = TrainingBooster(booster_settings(model, labels), [rows, stopping_rows])

@@ -121,8 +121,9 @@ def evaluate(
     )
     outcomes = fit_all(job, folds, n_jobs, is_small, progress)
 
-    report_constant(describe(estimator), outcomes)
-    result = assemble(describe(estimator), subsets, folds, outcomes, labels, columns)
+    name = describe(estimator)
+    report_constant(name, outcomes)
+    result = assemble(name, subsets, folds, outcomes, labels, columns)
     return result if positive is None else result.with_positive(positive)
 
 

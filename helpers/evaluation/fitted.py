@@ -1,14 +1,13 @@
 """Score one final model on new rows."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ..folds.making import read_roles
-from ..inputs import is_polars, read_rows
+from ..folds.splits import Folds
+from ..inputs import index_of, is_polars, read_rows
 from .estimators import describe
 from .importances import read_importances
 from .one_fold import predict
@@ -37,8 +36,10 @@ def evaluate_fitted(model: Any, X: Any, y: Any, *, positive: Any = None, groups:
     outcome = predict(model, [table], labels, n_watched=0)
     outcome = outcome._replace(importances=read_importances(model, columns), model=model)
 
-    blank, one = read_roles(data.table, None, groups)[0], np.ones(1, dtype=np.intp)
-    folds = replace(blank, tests=subset.rows, trains=[one[:0]], repeats=one, numbers=one)
+    one = np.ones(1, dtype=np.intp)
+    folds = Folds(list(subset.rows), [one[:0]], one, one, len(data.target), index_of(data.table))
+    if groups is not None:
+        folds = folds.with_groups(groups)
     result = assemble(describe(model), {"test": subset}, folds, [outcome], labels, columns)
     return result.with_positive(positive) if positive is not None or labels == [0, 1] else result
 

@@ -49,14 +49,13 @@ def adapt(part: Any, labels: list[Any], positive: Any, searched: list[Setting]) 
     if is_xgboost(part):
         return Recoded(part, is_first)
     is_model, is_opaque = len(parts(part)) == 1, is_users_code(part) and not hasattr(part, "steps")
-    own = (
-        [*settings(part), *searched] if is_model or is_opaque else own_settings(part) + shared_settings(part)
-    )
-    if positive is not None and is_classifier(part) and (causes := miss_the_event(own, labels, positive)):
-        named = name_labels([*settings(part), *searched])
-        if named or (is_opaque and not is_model):
-            refuse(part, causes, named, positive)
-        return Recoded(adapt_to_labels(part, [0, 1], 1), is_first)
+    if positive is not None and is_classifier(part):
+        everything = settings(part) + searched
+        own = everything if is_model or is_opaque else own_settings(part) + shared_settings(part)
+        if causes := miss_the_event(own, labels, positive):
+            if (named := name_labels(everything)) or (is_opaque and not is_model):
+                refuse(part, causes, named, positive)
+            return Recoded(adapt_to_labels(part, [0, 1], 1), is_first)
 
     adapt_inner = partial(adapt, labels=labels, positive=positive, searched=searched + grid_settings(part))
     if isinstance(part, EarlyStopped):  # It makes the codes for its own XGBoost model.
